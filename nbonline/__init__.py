@@ -1,0 +1,1 @@
+"""Online learning in Jupyter: stream data through learners and watch regret meet its bound."""

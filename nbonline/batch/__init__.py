@@ -1,0 +1,1 @@
+"""Optimisers and fits that see all rows at once."""

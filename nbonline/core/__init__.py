@@ -1,0 +1,1 @@
+"""Losses, mirror maps, rates, the compiled loop, and the types that every layer shares."""

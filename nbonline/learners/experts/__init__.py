@@ -1,0 +1,3 @@
+"""Learners that combine the forecasts of experts."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Learners of a distance between points."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Layered networks."""
+
+__all__: list[str] = []

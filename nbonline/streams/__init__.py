@@ -1,0 +1,3 @@
+"""Sources of rows and their preparation."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""One learner's trace, comparator and bound, as panels."""

@@ -1,0 +1,1 @@
+"""Draws panels: live in the browser, and still with matplotlib."""
