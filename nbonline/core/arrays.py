@@ -1,5 +1,6 @@
 """Names for the array types that pass between layers."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,3 +15,27 @@ Matrix: TypeAlias = Any
 # What a save can hold: None, booleans, numbers, text, arrays and CSR arrays (never of objects),
 # and lists and text-keyed dicts of those.
 Tree: TypeAlias = Any
+
+
+def padded(array: Any, shape: tuple[int, ...], fill: float = 0.0) -> Any:
+    """`array`, dense or CSR, grown to `shape` at the far end of each axis; itself if it fits."""
+    if array.shape == shape:
+        return array
+    if not isinstance(array, np.ndarray):
+        array = array.copy()
+        array.resize(shape)
+        return array
+    grown = np.full(shape, fill, array.dtype)
+    grown[tuple(slice(size) for size in array.shape)] = array
+    return grown
+
+
+def joined(arrays: Sequence[Any]) -> Any:
+    """Concatenate along the first axis, padding the other axes with zeros to the largest."""
+    shape = tuple(map(max, zip(*{array.shape[1:] for array in arrays}, strict=True)))
+    return np.concatenate([padded(array, (len(array), *shape)) for array in arrays])
+
+
+def stacked(arrays: Sequence[Any]) -> Any:
+    """Stack along a new first axis, padding with zeros to the largest."""
+    return joined([array[None] for array in arrays])

@@ -1,0 +1,30 @@
+"""Rows as one learner and its comparator see them."""
+
+from dataclasses import dataclass
+
+from nbonline.core.arrays import Floats, Matrix
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Inputs, and labels encoded for one loss."""
+
+    X: Matrix
+    Y: Floats
+    """One column an output; zeros on a stream with no labels."""
+    weight: Floats | None = None
+    start: int = 0
+    """How many rows of the run came before these."""
+
+    def __len__(self) -> int:
+        return len(self.Y)
+
+    def part(self, start: int, stop: int) -> "Rows":
+        if start == 0 and stop >= len(self):
+            return self
+        weight = None if self.weight is None else self.weight[start:stop]
+        return Rows(self.X[start:stop], self.Y[start:stop], weight, self.start + start)
+
+    def weighted(self, values: Floats) -> Floats:
+        """One value a row, times that row's sample weight."""
+        return values if self.weight is None else values * self.weight

@@ -1,0 +1,3 @@
+"""The learner that needs no settings."""
+
+__all__: list[str] = []

@@ -1,0 +1,235 @@
+"""What every learner provides.
+
+A learner holds settings alone. What it has learned is a `State` that its track keeps, so one
+learner can serve many runs, and snapshot, rewind and save are one mechanism.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import MISSING, dataclass, fields
+from itertools import pairwise
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from nbonline.batch.comparators.base import Comparison
+from nbonline.core.arrays import Floats, Ints, Matrix, stacked
+from nbonline.core.chunk import Chunk, Schema
+from nbonline.core.errors import DataError
+from nbonline.core.losses import Loss, loss_named
+from nbonline.core.panel import Panel
+from nbonline.core.rows import Rows
+
+State = dict[str, Any]
+"""Named arrays."""
+
+Snapshots = dict[str, Any]
+"""The `traced` arrays of a state at several times, stacked along a first axis."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a learner has to learn. Features and outputs may grow in a run; the loss stays."""
+
+    loss: Loss
+    features: Sequence[str]
+    outputs: int
+    """Scores a row: the number of classes under softmax loss, otherwise one."""
+    schema: Schema
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A track so far, at its checkpoints. The first is before any row and the last is now."""
+
+    task: Task
+    t: Ints
+    snapshots: Snapshots
+    loss: Floats
+    """The learner's, cumulative."""
+    comparator: Floats
+    comparator_loss: Floats
+    """Cumulative."""
+    state: State
+    """The whole state, now."""
+    rows: Callable[[], list[Rows]]
+    """Gives the rows that are kept: all so far, or past the memory budget the earliest."""
+    rate_changed: bool = False
+    """Whether `rate` was changed by hand along the way."""
+    weighted: bool = False
+    """Whether any row had a sample weight."""
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A bound on regret at each checkpoint, or the reason why it is withdrawn."""
+
+    label: str
+    """Says which kind it is: a-priori, data-dependent, or a user's claim."""
+    values: Floats | None = None
+    reason: str = ""
+
+
+class BadRow(DataError):
+    """A row that one learner cannot take. The run learns the rows before it, then reports it."""
+
+    def __init__(self, position: int, problem: str):
+        super().__init__(position, problem)
+        self.position, self.problem = position, problem
+
+
+class Learner(ABC):
+    """Base of all learners. Subclasses are `@dataclass(repr=False, eq=False)` of their settings."""
+
+    traced: ClassVar[tuple[str, ...]] = ("weights",)
+    """The arrays of the state that checkpoints keep. They may grow; earlier ones are padded."""
+    shown: ClassVar[tuple[str, ...]] = ("divergence", "regret", "weights")
+    """The panels drawn by default: general ones, or names in `own_panels`."""
+    own_panels: ClassVar[tuple[str, ...]] = ()
+    """The names that `panel` draws. One that is also a general panel replaces it."""
+    takes_sample_weights: ClassVar[bool] = False
+    advice: ClassVar[str] = "Lower its rate, or give none and it tunes itself."
+    """What to do when it becomes unstable."""
+
+    # What it learns from
+
+    def choose_loss(self, schema: Schema) -> Loss:
+        """The loss given, or else the stream's."""
+        loss = getattr(self, "loss", None) or schema.loss
+        if loss is None:
+            raise DataError(f"These rows have no labels. Pass labels, or give {self!r} a loss=.")
+        return loss_named(loss)
+
+    def features(self, schema: Schema) -> Sequence[str]:
+        """Names for the columns that `read` gives."""
+        return schema.features
+
+    def read(self, chunk: Chunk) -> Matrix:
+        """Its inputs. May raise `BadRow`, or `DataError` for a stream that it cannot take at all.
+
+        Rows from before a feature joined are padded with zeros afterwards.
+        """
+        return chunk.X
+
+    # How it learns
+
+    @abstractmethod
+    def initial(self, task: Task) -> State:
+        """The state before any row."""
+
+    def grown(self, state: State, task: Task) -> State:
+        """The state once features or classes have joined. Must not change `state`."""
+        raise DataError(
+            f"{self!r} cannot take a feature or class that appears late. "
+            "Give the data as a table or a file, so that all are known from the start."
+        )
+
+    def copy(self, state: State) -> State:
+        """A state that `learn` may change. Each chunk starts from one, so a step can be undone."""
+        return {name: array.copy() for name, array in state.items()}
+
+    def update(self, state: State, rows: Rows, task: Task) -> Floats:
+        """Predict and then learn each row in turn, changing `state`; give the scores, (n, outputs).
+
+        Where the rows are cut must not matter. A learner that blows up gives the scores up to
+        there, or a score that is not finite; its track then stops it as unstable.
+        """
+        raise NotImplementedError
+
+    def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
+        """`update`, with a snapshot after each number of rows in `marks`; the last is all of them.
+
+        A fast learner overrides this instead, to take the snapshots inside its compiled loop.
+        """
+        scores, taken = [], []
+        for start, stop in pairwise([0, *marks.tolist()]):
+            scores.append(self.update(state, rows.part(start, stop), task))
+            taken.append({name: np.array(state[name]) for name in self.traced})
+            if len(scores[-1]) < stop - start:
+                break
+        return np.concatenate(scores), {n: stacked([s[n] for s in taken]) for n in self.traced}
+
+    @abstractmethod
+    def scores(self, state: State, X: Matrix, task: Task) -> Floats:
+        """Score rows, (n, outputs), learning nothing."""
+
+    # What it shows
+
+    def weights(self, snapshots: Snapshots, task: Task) -> Floats:
+        """The weights at each snapshot: (m, features), (m, outputs, features) or its own shape."""
+        return np.asarray(snapshots["weights"])
+
+    def current_weights(self, state: State, task: Task) -> Floats:
+        """The weights now."""
+        now = {name: np.array(state[name])[None] for name in self.traced}
+        return np.asarray(self.weights(now, task)[0])
+
+    @abstractmethod
+    def comparison(self, task: Task) -> Comparison:
+        """The class of predictors that its regret is against."""
+
+    def divergence(self, evidence: Evidence) -> Floats | None:
+        """The Bregman divergence to the comparator at each checkpoint, if it has one."""
+        return None
+
+    def bounds(self, evidence: Evidence) -> list[Bound]:
+        """Its bounds on regret. The first is the track's `.bound`; the rest are drawn beside it."""
+        return [Bound("a-priori", reason="no theorem covers this learner")]
+
+    def panel(self, name: str, evidence: Evidence) -> Panel:
+        """Draw one of `own_panels`. The track adds the learner's name to the title."""
+        raise NotImplementedError
+
+    def baselines(self, rows: Rows, task: Task) -> dict[str, Floats]:
+        """Scores of simple rivals that need no memory, for the summary to rank beside it."""
+        return {}
+
+    def notes(self, state: State, task: Task) -> list[str]:
+        """Lines for the summary."""
+        return []
+
+    def rate_in_use(self, state: State) -> float | None:
+        """The rate of the latest step."""
+        rate = getattr(self, "rate", None)
+        return float(rate) if isinstance(rate, Real) else None
+
+    # Its settings
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "rate" and not (value is None or callable(value)):
+            require_positive("rate", value)
+        elif name != "rate" and name in self.__dict__ and not name.startswith("_"):
+            raise AttributeError(f"Only the rate can change. For another {name}, declare it anew.")
+        super().__setattr__(name, value)
+
+    def settings(self) -> dict[str, Any]:
+        """The arguments that make an equal learner."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+
+    def __repr__(self) -> str:
+        given = [
+            f"{field.name}={_short(value)}"
+            for field in fields(self)  # type: ignore[arg-type]
+            if (value := getattr(self, field.name)) is not field.default
+            and (field.default is MISSING or not np.array_equal(value, field.default))
+        ]
+        return f"{type(self).__name__}({', '.join(given)})"
+
+
+def require_positive(name: str, value: Any, *, or_zero: bool = False) -> None:
+    """Refuse a setting that is not a finite number above zero."""
+    number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    if not number or value < 0 or (value == 0 and not or_zero):
+        kind = "zero or more" if or_zero else "above zero"
+        raise ValueError(f"{name} must be a number {kind}, not {value!r}.")
+
+
+def _short(value: Any) -> str:
+    """A setting as it reads in a summary: no addresses, and no long arrays."""
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    if isinstance(value, np.ndarray | list) and len(repr(value)) > 60:
+        return "[...]"
+    return str(getattr(value, "name", None) or getattr(value, "__name__", None) or repr(value))
