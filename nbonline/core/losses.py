@@ -159,7 +159,7 @@ def log_softmax(z: Floats) -> Floats:
 
 
 def _tube(z: Floats, y: Floats, width: float, _: float) -> Floats:
-    return np.maximum(np.abs(z - y) - width, 0.0)
+    return np.asarray(np.maximum(np.abs(z - y) - width, 0.0))
 
 
 LOSSES = {
