@@ -6,15 +6,16 @@ from typing import Literal
 
 from nbonline.core.arrays import Floats
 
-Style = Literal["line", "dashed", "dotted", "ghost", "points", "stacked", "level"]
+Style = Literal["line", "dashed", "dotted", "ghost", "points", "stacked", "level", "band", "bars"]
 
 
 @dataclass(frozen=True)
 class Series:
     """One curve or set of points. NaN lifts the pen; x need not be sorted.
 
-    A "stacked" series is an area on top of the stacked series before it. A "level" has one y,
-    drawn as a marker at the right-hand edge. A series with an empty label has no legend entry.
+    A "stacked" series is an area on top of the stacked series before it, which shares its x. A
+    "band" is the area from `low` to y, and "bars" rise from zero. A "level" has one y, drawn as a
+    marker at the right-hand edge. A series with an empty label has no legend entry.
     """
 
     label: str
@@ -25,11 +26,18 @@ class Series:
     """A slot in the palette; -1 is neutral grey."""
     scales: bool = True
     """False lets the series leave the plot rather than stretch its axes, as a loose bound would."""
+    low: Floats | None = None
+    """The lower edge of a band."""
+    width: float = 1.0
+    """Thickness of the line, or size of the points, as a multiple of the usual."""
 
 
 @dataclass(frozen=True)
 class Image:
-    """A grid of values behind the series; `values[0]` is the bottom row."""
+    """A grid of values behind the series; `values[0]` is the bottom row, and NaN is clear.
+
+    Each value fills a cell, but for "contours", whose outer values lie on the extent's edges.
+    """
 
     values: Floats
     extent: tuple[float, float, float, float]
@@ -74,3 +82,8 @@ class Panel:
     yticks: Sequence[tuple[float, str]] = ()
     axes: bool = True
     """False for a diagram."""
+    xlim: tuple[float, float] | None = None
+    """The ends of the x axis; by default it fits the image, or else the series."""
+    ylim: tuple[float, float] | None = None
+    equal: bool = False
+    """Whether a unit is as long on both axes, so that a circle looks round."""
