@@ -1,0 +1,306 @@
+"""Classes of linear predictors. Under softmax loss a constraint holds for each class's weights."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from nbonline.batch.comparators.base import Comparison, Fit
+from nbonline.batch.solvers.design import design_of
+from nbonline.batch.solvers.problem import Problem, Solution, is_builtin
+from nbonline.batch.solvers.regions import Ball, Diamond, Everywhere, Mixtures, Orthant, Region
+from nbonline.batch.solvers.solve import solve
+from nbonline.core.arrays import Floats, Ints, padded
+from nbonline.core.rows import Rows
+
+SEPARABLE_RIDGE = 0.01
+"""Where no best weights exist, the ridge on weights for columns scaled into [−1, 1]."""
+
+ROUNDING = 1e-9
+"""How far outside its class, relatively, `contains` lets a user's vector lie."""
+
+STOPPED = "The comparator's solver stopped short of its tolerance, so regret may be understated."
+
+
+@dataclass(frozen=True)
+class Linear(Comparison):
+    """What the classes share: from blocks of rows to a problem, and from its solution to a fit."""
+
+    def __post_init__(self) -> None:
+        if not self.loss.convex:
+            raise ValueError(f"No solver finds the best weights under {self.loss.name} loss.")
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """What the best member is called."""
+
+    @abstractmethod
+    def region(self, d: int) -> Region:
+        """The class in d dimensions."""
+
+    def fit(self, blocks: Sequence[Rows], warm: Floats | None = None) -> Fit:
+        k = max((block.Y.shape[1] for block in blocks), default=1)
+        d = blocks[0].X.shape[1] if blocks else 0 if warm is None else warm.shape[-1]
+        weights, fit = np.zeros((k, d)), Fit(np.zeros((k, d)), self.label)
+        if d and (kept := design_of(blocks)):
+            design, columns = kept
+            if warm is not None:
+                warm = padded(np.atleast_2d(warm), (k, d))[:, columns]
+            problem = Problem(design, self.loss, self.region(d), np.zeros(len(columns)))
+            fit = self._best(problem, warm if warm is not None and warm.any() else None)
+            weights[:, columns] = fit.weights
+        else:
+            columns = np.arange(0)
+        weights = self._inside(weights, columns) if d else weights
+        return replace(fit, weights=weights if self.loss.joint else weights[0])
+
+    def fit_moments(self, moments: Floats) -> Fit | None:
+        if not is_builtin(self.loss, "square"):
+            return None
+        # Any rows with these moments have the same loss at every weight vector.
+        size = np.sqrt(moments.diagonal())
+        unit = np.where(size > 0, size, 1.0)
+        values, vectors = np.linalg.eigh(moments / unit / unit[:, None])
+        values[values < 1e-14 * values.max()] = 0.0
+        rows = np.sqrt(values)[:, None] * vectors.T * size
+        return self.fit([Rows(np.ascontiguousarray(rows[:, :-1]), rows[:, -1:].copy())])
+
+    def _best(self, problem: Problem, warm: Floats | None) -> Fit:
+        found = solve(problem, warm)
+        if found.status != "unbounded":
+            return _fit(found, self.label)
+        if is_builtin(self.loss, "linear"):
+            return Fit(found.weights, f"{self.label} of length 1 (linear loss has no minimum)")
+        if is_builtin(self.loss, "hinge"):
+            return _fit(_widest_margin(problem, found.weights), f"{self.label} (the widest margin)")
+        ridge = SEPARABLE_RIDGE * problem.design.sizes() ** 2
+        why = "the loss has no minimum" if self.loss.labels == "none" else "the rows are separable"
+        label = f"{self.label} with ridge {SEPARABLE_RIDGE:g} on columns scaled to ±1 ({why})"
+        return _fit(solve(replace(problem, ridge=ridge), warm), label)
+
+    def _inside(self, weights: Floats, columns: Ints) -> Floats:
+        """`weights`, found on these columns, as an exact member in spite of rounding."""
+        return weights
+
+
+@dataclass(frozen=True)
+class Free(Linear):
+    """All weights. Of several that are best, the shortest.
+
+    >>> from nbonline.core.losses import LOSSES
+    >>> rows = Rows(np.array([[1.0, 1.0]]), np.array([[4.0]]))
+    >>> Free(LOSSES["square"]).fit([rows]).weights.round(6)
+    array([2., 2.])
+    """
+
+    @property
+    def label(self) -> str:
+        return "the best fixed weights"
+
+    def region(self, d: int) -> Region:
+        return Everywhere()
+
+
+@dataclass(frozen=True)
+class Ridge(Linear):
+    """All weights; the best minimises L + ½a‖u‖², though `losses` leaves the penalty out.
+
+    >>> from nbonline.core.losses import LOSSES
+    >>> rows = Rows(np.array([[1.0, 1.0]]), np.array([[4.0]]))
+    >>> Ridge(LOSSES["square"], a=2).fit([rows]).weights.round(6)
+    array([1., 1.])
+    """
+
+    a: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.a < math.inf:
+            raise ValueError(f"The ridge must be a number, zero or more, not {self.a!r}.")
+
+    @property
+    def label(self) -> str:
+        return f"the best fixed weights with ridge {self.a:.4g}"
+
+    def region(self, d: int) -> Region:
+        return Everywhere()
+
+    def _best(self, problem: Problem, warm: Floats | None) -> Fit:
+        return super()._best(replace(problem, ridge=problem.ridge + self.a), warm)
+
+
+@dataclass(frozen=True)
+class Positive(Linear):
+    """Weights that are zero or more.
+
+    >>> from nbonline.core.losses import LOSSES
+    >>> rows = Rows(np.eye(2), np.array([[4.0], [-1.0]]))
+    >>> Positive(LOSSES["square"]).fit([rows]).weights.round(6)
+    array([4., 0.])
+    """
+
+    @property
+    def label(self) -> str:
+        return "the best non-negative weights"
+
+    def region(self, d: int) -> Region:
+        return Orthant()
+
+    def contains(self, weights: Floats) -> bool:
+        return bool((weights >= 0).all())
+
+    def _inside(self, weights: Floats, columns: Ints) -> Floats:
+        return np.where(weights > 0, weights, 0.0)
+
+
+@dataclass(frozen=True)
+class Simplex(Linear):
+    """Weights that add up to one, each at least floor/d.
+
+    >>> from nbonline.core.losses import LOSSES
+    >>> rows = Rows(np.array([[1.0, 2.0], [1.0, 0.5]]), np.zeros((2, 1)))
+    >>> Simplex(LOSSES["log_wealth"]).fit([rows]).weights.round(6)
+    array([0.5, 0.5])
+    """
+
+    floor: float = 0.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.floor <= 1:
+            raise ValueError(f"The floor must be between 0 and 1, not {self.floor!r}.")
+
+    @property
+    def label(self) -> str:
+        floor = f", each at least {self.floor:.4g}/d" if self.floor else ""
+        return f"the best weights in the simplex{floor}"
+
+    def region(self, d: int) -> Region:
+        return Mixtures(self.floor / d, 1 - self.floor)
+
+    def contains(self, weights: Floats) -> bool:
+        above = weights >= self.floor / weights.shape[-1] * (1 - ROUNDING)
+        return bool(above.all() and (np.abs(weights.sum(axis=-1) - 1) <= ROUNDING).all())
+
+    def _best(self, problem: Problem, warm: Floats | None) -> Fit:
+        if self.floor == 1:
+            return Fit(np.zeros(problem.design.shape), self.label)
+        return super()._best(problem, warm)
+
+    def _inside(self, weights: Floats, columns: Ints) -> Floats:
+        least = self.floor / weights.shape[1]
+        spare = np.maximum(weights - least, 0.0)
+        if not spare.any():
+            spare += 1.0
+        elif len(columns) < weights.shape[1]:  # the columns that never occur share alike
+            absent = np.ones(weights.shape[1], bool)
+            absent[columns[:-1]] = False
+            spare[:, absent] = spare[:, columns[-1:]] / absent.sum()
+        return np.asarray(least + spare * ((1 - self.floor) / spare.sum(axis=1, keepdims=True)))
+
+
+@dataclass(frozen=True)
+class NormBall(Linear):
+    """Weights whose norm is at most `radius`."""
+
+    radius: float
+    order: ClassVar[int]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < self.radius < math.inf:
+            raise ValueError(f"The radius must be a number above zero, not {self.radius!r}.")
+
+    @property
+    def label(self) -> str:
+        return f"the best weights in the L{self.order} ball of radius {self.radius:.4g}"
+
+    def contains(self, weights: Floats) -> bool:
+        return bool(self._norms(weights).max() <= self.radius * (1 + ROUNDING))
+
+    def _norms(self, weights: Floats) -> Floats:
+        return np.asarray(np.linalg.norm(weights, self.order, axis=-1, keepdims=True))
+
+    def _best(self, problem: Problem, warm: Floats | None) -> Fit:
+        free = solve(replace(problem, region=Everywhere()))
+        needed = self._norms(free.weights).max()
+        if free.status == "solved" and needed <= self.radius:
+            return _fit(free, self.label)
+        fit = super()._best(problem, warm)
+        if fit.note or self._norms(fit.weights).max() < self.radius * (1 - 1e-6):
+            return fit
+        binds = f"The radius {self.radius:.4g} binds"
+        if free.status == "unbounded" and is_builtin(self.loss, "hinge"):
+            free = _widest_margin(replace(problem, region=Everywhere()), free.weights)
+            needed = self._norms(free.weights).max()
+        elif free.status == "unbounded":
+            return replace(fit, note=f"{binds}, as any would: longer weights always lose less.")
+        ours, theirs = (
+            problem.objective(w, problem.design.scores(w)) for w in (fit.weights, free.weights)
+        )
+        if ours - theirs <= 1e3 * problem.negligible(ours) + 1e-12 * problem._loss_of_zero:
+            return fit
+        unit = 10.0 ** (math.floor(math.log10(needed)) - 2)
+        enough = f"; {math.ceil(needed / unit) * unit:.4g} would not" * (free.status == "solved")
+        return replace(fit, note=f"{binds}{enough}.")
+
+    def _inside(self, weights: Floats, columns: Ints) -> Floats:
+        limit = self.radius * (1 - 1e-14)  # inside, in whatever order the norm is added up
+        return weights * (limit / np.maximum(self._norms(weights), limit))
+
+
+@dataclass(frozen=True)
+class L1Ball(NormBall):
+    """Weights with ‖u‖₁ ≤ radius.
+
+    >>> from nbonline.core.losses import LOSSES
+    >>> fit = L1Ball(LOSSES["square"], 2).fit([Rows(np.eye(2), np.array([[4.0], [-1.0]]))])
+    >>> fit.weights.round(6), fit.note
+    (array([2., 0.]), 'The radius 2 binds; 5 would not.')
+    """
+
+    order = 1
+
+    def region(self, d: int) -> Region:
+        return Diamond(self.radius)
+
+
+@dataclass(frozen=True)
+class L2Ball(NormBall):
+    """Weights with ‖u‖₂ ≤ radius.
+
+    >>> from nbonline.core.losses import LOSSES
+    >>> L2Ball(LOSSES["square"], 1).fit([Rows(np.eye(2), np.array([[3.0], [4.0]]))]).weights
+    array([0.6, 0.8])
+    """
+
+    order = 2
+
+    def region(self, d: int) -> Region:
+        return Ball(self.radius)
+
+
+def _fit(found: Solution, label: str) -> Fit:
+    return Fit(found.weights, label, "" if found.status == "solved" else STOPPED)
+
+
+def _widest_margin(problem: Problem, separator: Floats) -> Solution:
+    """The shortest weights with no hinge loss at all, given any that separate the rows."""
+    design = problem.design
+
+    def with_margin_one(weights: Floats) -> Floats:
+        margins = design.Y * design.scores(weights)
+        least = margins[design.scores(separator) != 0].min()  # a row of zeros has no margin
+        return np.asarray(weights * (1 + 1e-9) / least) if least > 0 else separator
+
+    separator = with_margin_one(separator)
+    # The multipliers of the margins add up to ‖u‖², so this ridge is too weak to give up any.
+    a = 0.5 * design.weight.min() / np.vdot(separator, separator)
+    found = solve(replace(problem, ridge=problem.ridge + a))
+    return replace(
+        found, weights=min(with_margin_one(found.weights), separator, key=np.linalg.norm)
+    )

@@ -1,0 +1,124 @@
+"""The Hessian of a loss of linear scores: as a matrix when that is affordable, else as products."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nbonline.batch.solvers.design import Design, as_dense
+from nbonline.core.arrays import Floats, Matrix
+
+# Eigenvalues, once the diagonal is scaled to one. Below BLURRED the matrix has lost too many digits
+# and the rows are asked again; below FLAT even they cannot tell a direction from a null one.
+BLURRED, FLAT = 1e-7, 1e-21
+
+
+def affordable(design: Design) -> bool:
+    """Whether to form the matrix: it must be small, and cost no more than some hundred passes."""
+    k, d = design.shape
+    work = k * k * design.entries**2 / design.n * (1 if design.dense else 30)
+    return k * d <= (2100 if design.dense else 800) and (k == 1 or work <= 3e9)
+
+
+@dataclass
+class Hessian:
+    """Σ h·xxᵀ + diag(ridge) over flattened weights, for a curvature h in each score."""
+
+    design: Design
+    curvature: Floats
+    """With several outputs, softmax's probabilities p, which stand for diag(p) − ppᵀ."""
+    ridge: Floats
+    stride: int = 1
+    """The matrix is estimated from every `stride`th row."""
+
+    def times(self, weights: Floats) -> Floats:
+        h, scores = self.curvature, self.design.scores(weights)
+        return self.design.gradient(h * _centred(scores, h)) + self.ridge * weights
+
+    @cached_property
+    def diagonal(self) -> Floats:
+        h = self.curvature
+        h = self.design.weight * (h if h.shape[1] == 1 else h * (1 - h) + 1e-12)
+        return np.asarray(sum(h[rows].T @ (X * X) for X, rows in self.design) + self.ridge)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        k, d = self.design.shape
+        H = np.zeros((k * d, k * d))
+        for X, rows in self.design:
+            h, weight = self.curvature[rows], self.design.weight[rows]
+            if self.stride > 1:
+                X, h, weight = X[:: self.stride], h[:: self.stride], weight[:: self.stride]
+                weight = weight * (rows.stop - rows.start) / len(h)
+            H += _gram(X, np.sqrt(h * weight)) if k == 1 else _softmax_gram(X, h, weight)
+        H.flat[:: k * d + 1] += np.tile(self.ridge, k)
+        return H
+
+    def solve(self, gradient: Floats) -> Floats:
+        """A solution of H·step = gradient, leaving out any part that no step can reach."""
+        return (self._inverse[0] @ gradient.ravel()).reshape(gradient.shape)
+
+    def shortest(self, weights: Floats) -> Floats:
+        """The shortest weights that give the same predictions."""
+        null = self._inverse[1]
+        if not null.size:
+            return weights
+        null = np.linalg.qr(null)[0]
+        return weights - (null @ (weights.ravel() @ null)).reshape(weights.shape)
+
+    @cached_property
+    def _inverse(self) -> tuple[Floats, Floats]:
+        """A generalised inverse, and columns that span the null space."""
+        size = np.sqrt(self.matrix.diagonal())
+        if self.stride > 1 and not size.all():  # the sample may have missed a rare column
+            size = np.sqrt(self.diagonal.ravel())
+        scale = 1 / np.where(size > 0, size, 1.0)[:, None]
+        H = scale * self.matrix * scale.T
+        try:
+            inverse = np.linalg.inv(H)
+            if np.abs(inverse).max() < 1 / BLURRED:
+                return scale * inverse * scale.T, np.empty(0)
+        except np.linalg.LinAlgError:
+            pass
+        values, vectors = np.linalg.eigh(H)
+        blurred = values < BLURRED
+        values[blurred], turn = np.linalg.eigh(self._between(scale * vectors[:, blurred]))
+        vectors[:, blurred] = vectors[:, blurred] @ turn
+        flat = values < max(FLAT, 1e-14 * values[blurred].max(initial=0.0))
+        root = scale * vectors[:, ~flat] / np.sqrt(values[~flat])
+        null = vectors[:, flat]
+        return root @ root.T, scale * np.where(np.abs(null) > 1e-13, null, 0.0)
+
+    def _between(self, directions: Floats) -> Floats:
+        """VᵀHV from the rows themselves, which keep twice the digits that the matrix does."""
+        (k, d), m = self.design.shape, directions.shape[1]
+        V = directions.T.reshape(m * k, d)
+        product: Floats = directions.T @ (np.tile(self.ridge, k)[:, None] * directions)
+        for X, rows in self.design:
+            h = self.curvature[rows]
+            scores = _centred((X @ V.T).reshape(len(h), m, k).transpose(1, 0, 2), h)
+            root = (scores * np.sqrt(h * self.design.weight[rows])).reshape(m, h.size)
+            product += root @ root.T
+        return product
+
+
+def _centred(scores: Floats, p: Floats) -> Floats:
+    return scores if p.shape[1] == 1 else scores - (scores * p).sum(axis=-1, keepdims=True)
+
+
+def _gram(X: Matrix, factor: Floats) -> Floats:
+    X = X * factor
+    return as_dense(X.T @ X)  # NumPy sees the transpose, and does half the work
+
+
+def _softmax_gram(X: Matrix, p: Floats, weight: Floats) -> Floats:
+    k, d = p.shape[1], X.shape[1]
+    H = np.zeros((k, d, k, d))
+    for a in range(k):
+        for b in range(a):
+            # Built from differences between classes, so that a sure prediction cancels nothing.
+            pair = _gram(X, np.sqrt(p[:, [a]] * p[:, [b]] * weight))
+            H[a, :, a] += pair
+            H[b, :, b] += pair
+            H[a, :, b] = H[b, :, a] = -pair
+    return H.reshape(k * d, k * d)
