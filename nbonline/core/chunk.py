@@ -1,12 +1,17 @@
 """Consecutive rows of a stream, checked and ready to learn from."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from nbonline.core.arrays import Floats, Matrix
+from nbonline.core.arrays import Floats, Matrix, Tree
+from nbonline.core.names import Names, dump_names
+
+_PER_ROW = ("X", "raw", "y", "missing", "weight", "partner", "index")
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,22 @@ class Schema:
     """The dataset's own loss, or else the one that the type of the labels calls for."""
     index: str | None = None
     """The name of the column that identifies rows."""
+
+    def dump(self) -> Tree:
+        return vars(self) | {
+            "features": dump_names(self.features),
+            "raw_features": dump_names(self.raw_features),
+            "classes": None if self.classes is None else list(self.classes),
+        }
+
+    @classmethod
+    def restore(cls, tree: Tree) -> "Schema":
+        rebuilt = {
+            "features": Names(tree["features"]),
+            "raw_features": Names(tree["raw_features"]),
+            "classes": None if tree["classes"] is None else tuple(tree["classes"]),
+        }
+        return cls(**(tree | rebuilt))
 
 
 @dataclass(frozen=True)
@@ -55,3 +76,74 @@ class Chunk:
 
     def __len__(self) -> int:
         return int(self.X.shape[0])
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that this chunk keeps alive, not counting the user's own."""
+        arrays = self._arrays()
+        if self.checksum is not None:
+            del arrays["X"]
+        return sum(_nbytes(array) for array in arrays.values())
+
+    def part(self, start: int, stop: int) -> "Chunk":
+        """A view of some rows, with no checksum."""
+        parts = {name: slice_rows(array, start, stop) for name, array in self._arrays().items()}
+        return _assemble(self.schema, parts)
+
+    def dump(self) -> Tree:
+        return {"schema": self.schema.dump(), "arrays": self._arrays()}
+
+    @classmethod
+    def restore(cls, tree: Tree) -> "Chunk":
+        return _assemble(Schema.restore(tree["schema"]), tree["arrays"])
+
+    def _arrays(self) -> dict[str, Any]:
+        arrays = {name: array for name in _PER_ROW if (array := getattr(self, name)) is not None}
+        if self.raw is self.X:
+            del arrays["raw"]
+        return arrays
+
+
+def join(chunks: Sequence[Chunk]) -> Chunk:
+    """Chunks of one schema as one chunk, which owns its memory."""
+
+    def field(chunk: Chunk, name: str) -> Any:
+        if (array := getattr(chunk, name)) is not None:
+            return array
+        return np.zeros(chunk.raw.shape, bool) if name == "missing" else np.ones(len(chunk))
+
+    names = {name for chunk in chunks for name in chunk._arrays()}
+    stacked = {name: stack_rows([field(chunk, name) for chunk in chunks]) for name in names}
+    return _assemble(chunks[0].schema, stacked)
+
+
+def slice_rows(array: Matrix, start: int, stop: int) -> Matrix:
+    """`array[start:stop]` as a view, also of a CSR array, whose own slices are slow copies."""
+    if isinstance(array, np.ndarray):
+        return array[start:stop]
+    pointers = array.indptr[start : stop + 1]
+    first, last = pointers[0], pointers[-1]
+    view = copy(array)
+    view._shape = (len(pointers) - 1, array.shape[1])
+    view.data, view.indices = array.data[first:last], array.indices[first:last]
+    view.indptr = pointers - first
+    return view
+
+
+def stack_rows(arrays: Sequence[Matrix]) -> Matrix:
+    """The rows of several arrays in one, which is sparse if any of them is."""
+    if all(isinstance(array, np.ndarray) for array in arrays):
+        return np.concatenate(arrays)
+    from scipy import sparse
+
+    return sparse.vstack([sparse.csr_array(array) for array in arrays], format="csr")
+
+
+def _assemble(schema: Schema, arrays: dict[str, Any]) -> Chunk:
+    return Chunk(schema, **({"raw": arrays["X"]} | arrays))
+
+
+def _nbytes(array: Matrix) -> int:
+    if isinstance(array, np.ndarray):
+        return array.nbytes
+    return int(array.data.nbytes + array.indices.nbytes + array.indptr.nbytes)

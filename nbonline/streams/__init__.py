@@ -1,3 +1,8 @@
 """Sources of rows and their preparation."""
 
-__all__: list[str] = []
+from nbonline.streams.adversary import Adversary
+from nbonline.streams.feed import Feed as Feed
+from nbonline.streams.hashing import unchanged as unchanged
+from nbonline.streams.stream import Stream
+
+__all__ = ["Adversary", "Stream"]

@@ -1,0 +1,1 @@
+"""From rows as they came to chunks. Encoders are immutable: each step returns the next one."""

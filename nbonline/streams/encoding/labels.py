@@ -1,0 +1,133 @@
+"""Labels as numbers: finding the classes, and the loss that they call for."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nbonline.core.arrays import Floats, Ints
+from nbonline.core.chunk import Schema
+from nbonline.core.compiling import compiled
+from nbonline.core.errors import DataError
+from nbonline.streams import limits
+from nbonline.streams.encoding.cells import as_numbers
+from nbonline.streams.encoding.growth import only_at_start
+from nbonline.streams.hashing import each
+from nbonline.streams.rows import SKIP, Rows, Values
+
+_YES = frozenset({"1", "true", "t", "yes", "y", "positive", "pos", "+", "+1", "on"})
+_TOO_MANY = (
+    f"has more than {limits.CLASSES:,} different labels, which is the limit. "
+    "Group the rare ones, or choose another target."
+)
+
+
+def survey(y: Values, target: str, finite: bool) -> dict[str, Any]:
+    """The schema's label fields, from a finite source's labels or a one-shot one's first."""
+    if y.ndim == 2:
+        return {"classes": tuple(range(y.shape[1])), "loss": "softmax"}
+    if y.dtype.kind == "M":
+        raise DataError(f"The target {target!r} holds dates. Convert them to numbers.")
+    coded = y.dtype.kind not in "iuf"
+    if coded:
+        found = [c for c in (np.unique(y) if y.dtype == bool else y).tolist() if c is not None]
+        classes = sorted(set(found), key=lambda label: (isinstance(label, str), label))
+        if len(classes) > limits.CLASSES:
+            raise DataError(f"The target {target!r} {_TOO_MANY}")
+        two = len(classes) <= 2 if finite else isinstance(classes[0], bool)
+        loss = "logistic" if two else "softmax"
+    else:
+        classes = sorted(y[_novel(np.array(y, np.float64), np.empty(0))].tolist())
+        if not classes or not _are_classes(classes):
+            return {"loss": "square"}
+        # One value, or two rows, show no more than that the labels are numbers.
+        two = (len(classes) == 2 and len(y) > 2) or set(classes) <= {-1, 0, 1}
+        loss = "logistic" if finite and two and len(classes) <= 2 else "square"
+    lone_yes = len(classes) == 1 and (classes[0] == 1 or str(classes[0]).lower() in _YES)
+    return {"classes": tuple(classes), "coded": coded, "positive": int(not lone_yes), "loss": loss}
+
+
+def encode(rows: Rows, schema: Schema) -> tuple[Floats, Schema]:
+    """The rows' labels, and the schema with the first row's class in it."""
+    y, target = rows.y, schema.target
+    assert y is not None and target is not None
+    if y.ndim == 2:
+        return _distributions(rows, np.array(y, np.float64, order="C"), schema), schema
+    if schema.coded:
+        return _codes(rows, y, schema)
+    numbers = np.array(as_numbers(rows, target, y))
+    if not (finite := np.isfinite(numbers)).all():
+        at = finite.argmin()
+        value = "NaN" if np.isnan(numbers[at]) else "infinite"
+        raise rows.bad(at, f"the label {target!r} is {value}. Mend it, {SKIP}.")
+    if schema.classes is not None:
+        for at in _novel(numbers, np.array(schema.classes, np.float64))[:2]:
+            only_at_start(at)
+            label = float(numbers[0])
+            whole = isinstance(schema.classes[0], int) and label.is_integer()
+            classes = [*schema.classes, int(label) if whole else label]
+            schema = replace(schema, classes=tuple(classes) if _are_classes(classes) else None)
+            if schema.classes is None:
+                break
+    return numbers, schema
+
+
+def _codes(rows: Rows, y: Values, schema: Schema) -> tuple[Floats, Schema]:
+    classes = schema.classes or ()
+    if y.dtype == bool and classes == (False, True):
+        return y.astype(np.float64), schema
+    first = y[:1].tolist()[0]
+    if first is not None and first == first and first not in classes:
+        if len(classes) == limits.CLASSES:
+            raise rows.bad(0, f"the target {schema.target!r} {_TOO_MANY}")
+        classes = (*classes, first)
+        schema = replace(schema, classes=classes)
+    positions = {label: k for k, label in enumerate(classes)}
+    codes = each(y, lambda label: positions.get(label, -1), np.float64)
+    if (unknown := codes < 0).any():
+        only_at_start(int(unknown.argmax()))
+        raise rows.bad(0, f"the label {schema.target!r} is missing. Fill it in, {SKIP}.")
+    return codes, schema
+
+
+def _distributions(rows: Rows, y: Floats, schema: Schema) -> Floats:
+    proper = (y >= 0).all(axis=1) & (np.abs(y.sum(axis=1) - 1) < 1e-5)
+    if y.shape[1] != len(schema.classes or ()) or not proper.all():
+        raise rows.bad(
+            proper.argmin(),
+            "a label with several entries must give each class a probability, summing to 1. "
+            "To predict several numbers, make a run for each.",
+        )
+    return y
+
+
+def _are_classes(values: list[Any]) -> bool:
+    whole = all(float(value).is_integer() for value in values)
+    return len(values) <= 2 or (whole and len(values) <= limits.CLASSES)
+
+
+def _novel(y: Floats, known: Floats) -> Ints:
+    """Where each finite value that is not yet `known` first appears, up to just past the limit."""
+    return _first_appearances(y, known, limits.CLASSES + 1)
+
+
+@compiled
+def _first_appearances(y: Floats, known: Floats, most: int) -> Ints:
+    slots = np.full(4096, np.nan)  # an open hash table, at most half full
+    found = np.empty(most, np.int64)
+    count = 0
+    for i in range(-len(known), len(y)):
+        value = known[i] if i < 0 else y[i]
+        if not np.isfinite(value):
+            continue
+        slot = (np.int64(min(max(value, -1e15), 1e15)) * 2654435761 >> 8) & 4095
+        while slots[slot] != value and not np.isnan(slots[slot]):
+            slot = (slot + 1) & 4095
+        if slots[slot] != value:
+            slots[slot] = value
+            if i >= 0:
+                found[count] = i
+                count += 1
+                if count == most:
+                    break
+    return found[:count]

@@ -1,0 +1,111 @@
+"""Arrays are taken as they are: checked, and filled in only where the user marked gaps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nbonline.core.arrays import Matrix, Tree
+from nbonline.core.errors import DataError
+from nbonline.core.names import Names, dump_names
+from nbonline.streams import hashing
+from nbonline.streams.encoding.cells import as_numbers
+from nbonline.streams.encoding.scaling import Moments
+from nbonline.streams.rows import SKIP, Rows, name_key
+from nbonline.streams.sources.base import Source
+
+
+@dataclass(frozen=True)
+class MatrixEncoder:
+    features: Sequence[str]
+    moments: Moments | None = None
+    """Kept from the first source that may have gaps."""
+
+    @property
+    def raw_features(self) -> Sequence[str]:
+        return self.features
+
+    def fitted_to(self, source: Source, learn: bool) -> "MatrixEncoder":
+        """This encoder, ready for another source."""
+        d, names = len(self.features), source.names
+        if names is None:
+            given = {name_key(name) for name in source.columns}
+            absent = next((f for f in self.features if name_key(f) not in given), None)
+            if source.columns and absent is not None:
+                raise DataError(
+                    f"The run learns from arrays, and this table has no column {absent!r}. "
+                    "Pass an array, or name the first array's columns with features=."
+                )
+        elif source.any_width:
+            if learn and len(names) > d and self.moments is None:
+                return MatrixEncoder(names)
+        elif len(names) != d:
+            raise DataError(
+                f"These rows have {len(names):,} features but the run has {d:,}. "
+                "Pass the same columns, or start a new run."
+            )
+        if source.has_gaps and self.moments is None:
+            return replace(self, moments=Moments.empty().widened(d))
+        return self
+
+    def encode(
+        self, rows: Rows, source: Source, learn: bool
+    ) -> tuple[dict[str, Any], "MatrixEncoder"]:
+        """The chunk's feature fields, and the encoder after these rows."""
+        rows = self._aligned(rows, source)
+        X, (hashes, bad) = rows.x, rows.scanned
+        assert not isinstance(X, dict)
+        fields: dict[str, Any] = {}
+        after = self
+        if self.moments is not None and isinstance(X, np.ndarray):
+            filled, missing = X.copy(), np.isnan(X)
+            after = replace(self, moments=self.moments.standardise(filled, X.copy(), learn))
+            if bad >= 0 and source.has_gaps:
+                X, fields["missing"] = filled, missing
+                bad = hashing.scan(np.where(missing, 0.0, X))[1]
+        self._check(rows, X, bad)
+        if rows.partner is not None:
+            self._check(rows, rows.partner, hashing.scan(rows.partner)[1], " of X2")
+        if rows.borrowed and X is rows.x:
+            fields["checksum"] = hashing.digest(hashes)
+        return fields | {"X": X, "raw": X}, after
+
+    def _aligned(self, rows: Rows, source: Source) -> Rows:
+        """The rows with this encoder's columns, in its order."""
+        X, d = rows.x, len(self.features)
+        if isinstance(X, dict):
+            given = {name_key(name): values for name, values in X.items()}
+            if absent := next((f for f in self.features if name_key(f) not in given), None):
+                raise rows.bad(0, f"there is no {absent!r}. Give every feature of the run.")
+            columns = [as_numbers(rows, f, given[name_key(f)]) for f in self.features]
+            return replace(rows, x=np.column_stack(columns))
+        if X.shape[1] != d:
+            X = X.copy()
+            X.resize((len(rows), d))
+            return replace(rows, x=X, borrowed=False)
+        if source.options.features is not None and source.names != self.features:
+            at = {name_key(name): j for j, name in enumerate(source.names or ())}
+            if at.keys() == set(map(name_key, self.features)) and len(at) == d:
+                X = X[:, [at[name_key(name)] for name in self.features]]
+                X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X.sorted_indices()
+                return replace(rows, x=X, borrowed=False)
+        return rows
+
+    def _check(self, rows: Rows, X: Matrix, bad: int, of: str = "") -> None:
+        if bad < 0:
+            return
+        row = X[bad] if isinstance(X, np.ndarray) else X[[bad]].toarray()[0]
+        j = int(np.argmin(np.isfinite(row)))
+        gap = np.isnan(row[j]) and isinstance(X, np.ndarray) and not of
+        remedy = "say that it marks a gap with missing=np.nan, " if gap else ""
+        value = "NaN" if np.isnan(row[j]) else "infinite"
+        raise rows.bad(bad, f"column {self.features[j]!r}{of} is {value}. Mend it, {remedy}{SKIP}.")
+
+    def dump(self) -> Tree:
+        moments = self.moments and self.moments.dump()
+        return {"kind": "matrix", "features": dump_names(self.features), "moments": moments}
+
+    @classmethod
+    def restore(cls, tree: Tree) -> "MatrixEncoder":
+        return cls(Names(tree["features"]), tree["moments"] and Moments.restore(tree["moments"]))

@@ -1,0 +1,293 @@
+"""One run's way through its data."""
+
+import copy
+import warnings
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from nbonline.core.arrays import Ints, Tree
+from nbonline.core.chunk import Chunk, Schema, join
+from nbonline.core.errors import DataError
+from nbonline.streams import cursors
+from nbonline.streams.cursors import Cursor, Ledger
+from nbonline.streams.encoding.encoder import Encoder
+from nbonline.streams.rows import Rows, gaps
+from nbonline.streams.sources.arranged import Arranged
+from nbonline.streams.sources.base import Source
+from nbonline.streams.stream import Stream, source_to_predict
+
+
+@dataclass(frozen=True)
+class _Place:
+    """Everything that depends on the rows consumed."""
+
+    encoder: Encoder | None = None
+    position: int = 0
+    cursor: Cursor | None = None
+    """None on a one-shot source, and where the ledger identifies rows."""
+    ledger: Ledger = field(default_factory=Ledger)
+    unlabelled: int = 0
+    skipped: int = 0
+    spent: int = 0
+    """Rows of one-shot sources, which cannot be had again."""
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Rows prepared from the feed's place on, to be handed out in parts."""
+
+    rows: Rows
+    labelled: Ints | None
+    """The positions in `rows` that the chunk was made from, unless it is all of them."""
+    chunk: Chunk
+    encoder: Encoder
+    """The encoder after the whole chunk."""
+
+    def span(self, used: int) -> int:
+        """How many source rows the chunk's first `used` rows account for."""
+        return used if self.labelled is None or not used else int(self.labelled[used - 1]) + 1
+
+
+class Feed:
+    """A run's encoder and cursors. All that it holds is immutable, so a copy is cheap.
+
+    >>> feed = Feed()
+    >>> feed.attach(Stream(np.eye(3), [1.0, 2.5, 4.0]))
+    >>> feed.take(2).y, feed.remaining
+    (array([1. , 2.5]), 1)
+    """
+
+    def __init__(self) -> None:
+        self.stream: Stream | None = None
+        self._source: Source | None = None
+        self._place = _Place()
+        self._block: _Block | None = None
+        self._used = 0
+        self._shelf: tuple[Cursor, ...] = ()
+        self._by_index = False
+        self._changes: tuple[str, ...] = ()
+        self._stride = 0
+        """After a chunk is cut short, how many rows to try next; 0 for any number."""
+
+    @property
+    def schema(self) -> Schema | None:
+        if self._block and self._used:
+            return self._block.chunk.schema
+        return self._place.encoder.schema if self._place.encoder else None
+
+    @property
+    def remaining(self) -> int | None:
+        if self._source is None or self._source.length is None:
+            return None
+        taken = self._block.span(self._used) if self._block else 0
+        return self._source.length - self._place.position - taken
+
+    @property
+    def delay(self) -> int:
+        return self.stream.delay if self.stream else 0
+
+    def attach(self, stream: Stream) -> None:
+        """Make `stream` current. Data that the run has met continues where it stopped."""
+        self._settle()
+        place, source = self._place, stream.source
+        if place.encoder is None:
+            encoder = Encoder.plan(source, stream.loss)
+        else:
+            encoder = place.encoder.fitted_to(source)
+        cursor, shelf, changed = place.cursor, self._shelf, list[str]()
+        by_index = source.length is not None and source.index is not None and stream.epochs == 1
+        if not (source is self._source and cursor and cursor.still_fits(source)):
+            cursor, shelf = None, cursors.shelve(shelf, cursor)
+            if by_index:
+                new, changed = place.ledger.sift(source)
+                if new is not None:
+                    source = Arranged(source, len(new), lambda epoch: new)
+            elif source.length is not None:
+                cursor, shelf, changed = cursors.resume(source, shelf)
+        if changed:
+            self._report(changed)
+        position = cursor.rows if cursor else 0
+        self._place = replace(place, encoder=encoder, position=position, cursor=cursor)
+        self.stream, self._source, self._shelf, self._by_index = stream, source, shelf, by_index
+
+    def take(self, limit: int) -> Chunk | None:
+        """The next rows, at most `limit` and of one schema; None at the end."""
+        if self._block is None or self._used == len(self._block.chunk):
+            self._settle()
+            self._block = self._prepare(limit)
+            if self._block is None:
+                return None
+        chunk, start = self._block.chunk, self._used
+        self._used = min(len(chunk), start + limit)
+        return chunk if self._used - start == len(chunk) else chunk.part(start, self._used)
+
+    def give_back(self, chunk: Chunk, used: int) -> None:
+        """Stand as if only the first `used` rows of the chunk just taken had been."""
+        self._used -= len(chunk) - used
+        self._settle()
+
+    def skip(self, n: int = 1) -> None:
+        """Pass over the next `n` rows, good or bad."""
+        self._settle()
+        while n > 0 and (rows := self._next_rows(n)):
+            labelled = self._labelled(rows)
+            count = len(rows) if labelled is None else len(labelled)
+            self._advance(rows, skipped=count, unlabelled=len(rows) - count)
+            n -= count
+
+    def encode(self, X: Any) -> Chunk:
+        """Rows to predict on, prepared by the statistics so far."""
+        encoder = self._encoder()
+        source = source_to_predict(X, encoder.schema, self._source)
+        return self._applied(source, 0, (source.length or 0) + source.waiting)
+
+    def pending(self) -> Chunk | None:
+        """The trailing rows that have no label yet."""
+        source = self._source
+        if source is None or source.length is None or not source.waiting:
+            return None
+        return self._applied(source, source.length, source.length + source.waiting)
+
+    def notes(self) -> list[str]:
+        """What the user should know about rows that were not learned."""
+        place, waiting = self._place, self._source.waiting if self._source else 0
+        passed = self._block.span(self._used) - self._used if self._block else 0
+        counts = [
+            (
+                place.unlabelled + passed,
+                "had no label and was skipped",
+                "had no label and were skipped",
+            ),
+            (place.skipped, "was skipped on request", "were skipped on request"),
+            (waiting, "at the end awaits its label", "at the end await their labels"),
+        ]
+        said = [f"1 row {one}" if n == 1 else f"{n:,} rows {many}" for n, one, many in counts if n]
+        return [*said, *self._changes]
+
+    def copy(self) -> "Feed":
+        return copy.copy(self)
+
+    def can_return_to(self, earlier: "Feed") -> bool:
+        """Whether the rows consumed since `earlier` can be had again."""
+        return self._spent() == earlier._spent()
+
+    def dump(self) -> Tree:
+        settled = self.copy()
+        settled._settle()
+        place = settled._place
+        return {
+            "encoder": place.encoder.dump() if place.encoder else None,
+            "cursors": cursors.dump_cursors(cursors.shelve(self._shelf, place.cursor)),
+            "ledger": place.ledger.dump(),
+            "unlabelled": place.unlabelled,
+            "skipped": place.skipped,
+            "changes": list(self._changes),
+        }
+
+    @classmethod
+    def restore(cls, tree: Tree) -> "Feed":
+        feed = cls()
+        feed._place = _Place(
+            encoder=Encoder.restore(tree["encoder"]) if tree["encoder"] else None,
+            ledger=Ledger.restore(tree["ledger"]),
+            unlabelled=tree["unlabelled"],
+            skipped=tree["skipped"],
+        )
+        feed._shelf = cursors.restore_cursors(tree["cursors"])
+        feed._changes = tuple(tree["changes"])
+        return feed
+
+    def _spent(self) -> int:
+        one_shot = self._source is not None and self._source.length is None
+        return self._place.spent + (self._used if one_shot else 0)
+
+    def _encoder(self) -> Encoder:
+        """The encoder after the rows handed out, which may be midway through a block."""
+        encoder, block, used = self._place.encoder, self._block, self._used
+        if encoder is None:
+            raise DataError("The run has no data yet. Stream some first.")
+        if block is None or not used:
+            return encoder
+        if used == len(block.chunk):
+            return block.encoder
+        assert self._source is not None
+        rows = block.rows[:used] if block.labelled is None else block.rows[block.labelled[:used]]
+        return encoder.learn(rows, self._source)[1]
+
+    def _applied(self, source: Source, start: int, stop: int) -> Chunk:
+        encoder = self._encoder().fitted_to(source, learn=False)
+        chunks = [encoder.apply(rows, source) for rows in source.blocks(start, stop)]
+        return chunks[0] if len(chunks) == 1 else join(chunks)
+
+    def _next_rows(self, limit: int) -> Rows | None:
+        source, start = self._source, self._place.position
+        if source is None:
+            return None
+        stop = start + min(limit, source.block_rows)
+        if source.length is not None:
+            stop = min(stop, source.length)
+        return source.rows(start, stop) if start < stop else None
+
+    def _labelled(self, rows: Rows) -> Ints | None:
+        """The positions of the rows to learn from, or None for all."""
+        if rows.y is None or rows.y.ndim > 1 or not (self._source and self._source.has_gaps):
+            return None
+        blank = gaps(rows.y)
+        if rows.faults is not None:
+            blank &= gaps(rows.faults)
+        return np.flatnonzero(~blank) if blank.any() else None
+
+    def _prepare(self, limit: int) -> _Block | None:
+        source, encoder = self._source, self._place.encoder
+        if source is None or encoder is None:
+            return None
+        size = max(limit, source.read_ahead)
+        size = min(size, self._stride or size)
+        while rows := self._next_rows(size):
+            labelled = self._labelled(rows)
+            if labelled is not None and not len(labelled):
+                self._advance(rows, unlabelled=len(rows))
+                continue
+            wanted = rows if labelled is None else rows[labelled]
+            chunk, after = encoder.learn(wanted, source)
+            # Where the schema grows often, preparing far ahead would be quadratic.
+            self._stride = 2 * len(chunk) + 16 if len(chunk) < len(wanted) else 2 * self._stride
+            if self._stride > source.block_rows:
+                self._stride = 0
+            return _Block(rows, labelled, chunk, after)
+        return None
+
+    def _settle(self) -> None:
+        """Move the place past the rows handed out, and drop those prepared beyond."""
+        if self._block and self._used:
+            rows, span = self._block.rows, self._block.span(self._used)
+            rows = rows if span == len(rows) else rows[:span]
+            self._advance(rows, self._encoder(), unlabelled=span - self._used)
+        self._block, self._used = None, 0
+
+    def _advance(
+        self, rows: Rows, encoder: Encoder | None = None, unlabelled: int = 0, skipped: int = 0
+    ) -> None:
+        place = self._place
+        one_shot = place.cursor is None and not self._by_index
+        self._place = _Place(
+            encoder or place.encoder,
+            place.position + len(rows),
+            place.cursor and place.cursor.plus(rows.hashes()),
+            place.ledger.plus(rows.keys(), rows.hashes()) if self._by_index else place.ledger,
+            place.unlabelled + unlabelled,
+            place.skipped + skipped,
+            place.spent + len(rows) * one_shot,
+        )
+
+    def _report(self, changed: list[str]) -> None:
+        places = ", ".join(changed[:3]) + (" and more" if len(changed) > 3 else "")
+        note = (
+            f"The data has changed since it was learned, at {places}. "
+            "The run keeps what it learned; start a new run to learn the change."
+        )
+        if note not in self._changes:
+            warnings.warn(note, stacklevel=5)
+            self._changes = (*self._changes[-9:], note)

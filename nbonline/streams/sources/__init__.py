@@ -1,0 +1,1 @@
+"""Where rows come from: arrays, tables and iterables, behind one interface."""

@@ -1,0 +1,53 @@
+"""A finite source in another order: shuffled, repeated, or with some rows left out."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from nbonline.core.arrays import Ints
+from nbonline.streams.rows import Rows, Values
+from nbonline.streams.sources.base import Source
+
+
+class Arranged(Source):
+    """`epochs` passes over `size` rows of `inner`, each in `order(epoch)` or else as they come."""
+
+    def __init__(
+        self, inner: Source, size: int, order: Callable[[int], Ints] | None, epochs: int = 1
+    ) -> None:
+        shared = {name: getattr(inner, name) for name in Source.__dataclass_fields__}
+        super().__init__(**shared)
+        self.length = size * epochs
+        self.inner, self.size, self.order, self.epochs = inner, size, order, epochs
+
+    def rows(self, start: int, stop: int) -> Rows:
+        if (past := start - self.size * self.epochs) >= 0:  # the rows that await their label
+            first = (self.inner.length or 0) + past
+            return self.inner.rows(first, first + stop - start)
+        epoch, first = divmod(start, self.size)
+        last = min(self.size, first + stop - start)
+        if self.order is None:
+            return self.inner.rows(first, last)
+        return self.inner.gather(self.order(epoch)[first:last])
+
+    def gather(self, positions: Ints) -> Rows:
+        return self.inner.gather(positions if self.order is None else self.order(0)[positions])
+
+    def labels(self) -> Values | None:
+        return self.inner.labels()
+
+
+class Shuffles:
+    """A fresh permutation for each epoch, fixed by the seed."""
+
+    def __init__(self, size: int, seed: int) -> None:
+        self.size, self.seed = size, seed
+
+    def __call__(self, epoch: int) -> Ints:
+        return _permutation(self.size, self.seed, epoch)
+
+
+@lru_cache(maxsize=2)
+def _permutation(size: int, seed: int, epoch: int) -> Ints:
+    return np.random.default_rng([seed, epoch]).permutation(size)

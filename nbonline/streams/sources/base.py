@@ -1,0 +1,82 @@
+"""What every source of rows offers, and the options that describe one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from nbonline.core.arrays import Ints
+from nbonline.streams import limits
+from nbonline.streams.rows import Rows, Values
+
+
+@dataclass(frozen=True)
+class Options:
+    """How the user asked for the data to be taken; see `Stream`."""
+
+    target: str | None = None
+    drop: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    missing: tuple[Any, ...] = ()
+    features: Sequence[str] | None = None
+    index: Any = None
+    sample_weight: Any = None
+    prepare: bool | None = None
+    decimal: str | None = None
+    dates: str | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    """What a look at a whole table says of one column."""
+
+    kind: str
+    """One of number, flag, category, hashed, text, date, time, datetime and id."""
+    categories: tuple[str, ...] = ()
+
+
+@dataclass(eq=False, kw_only=True)
+class Source:
+    """Rows by position."""
+
+    options: Options
+    length: int | None = None
+    """None on a one-shot source. It leaves out trailing rows that await their label."""
+    waiting: int = 0
+    """The number of those trailing rows."""
+    target: str | None = None
+    index: str | None = None
+    names: Sequence[str] | None = None
+    """The columns of a matrix. None for a table."""
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    """The columns of a finite table."""
+    has_gaps: bool = False
+    """Whether NaN marks a gap rather than a mistake."""
+    any_width: bool = False
+    """Whether the matrix merely stops at its last non-zero column."""
+    path: str | None = None
+    read_ahead: int = 0
+    """How many rows are worth preparing at once. Zero where the user may yet change them."""
+    row_bytes: int = 8
+
+    def rows(self, start: int, stop: int) -> Rows:
+        """Rows from `start`: at least one if there is one, and none from `stop` on."""
+        raise NotImplementedError
+
+    def gather(self, positions: Ints) -> Rows:
+        """The rows at the first one or more of these positions."""
+        raise NotImplementedError
+
+    def labels(self) -> Values | None:
+        """The labels of a finite source, or enough of them to show which there are."""
+        raise NotImplementedError
+
+    @property
+    def block_rows(self) -> int:
+        return max(1, limits.CHUNK_BYTES // max(8, self.row_bytes))
+
+    def blocks(self, start: int, stop: int) -> Iterator[Rows]:
+        while start < stop:
+            rows = self.rows(start, min(stop, start + self.block_rows))
+            yield rows
+            start += len(rows)

@@ -1,0 +1,84 @@
+"""Single Python values, and columns of them, as the few types that the encoders know."""
+
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from nbonline.core.errors import DataError
+from nbonline.streams.rows import Values
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "\\n"}
+    | {"?", "-", "--", "–", "—", "."}
+)
+"""The usual spellings of a gap, in lower case."""
+MISSING_NUMBER = MISSING | {"none", "missing"}
+"""Among words, these two can be real answers."""
+
+
+def plain(value: Any) -> Any:
+    """A bool, number, text or datetime of Python's own, or None for any kind of gap."""
+    if isinstance(value, np.datetime64):
+        value = value.astype("M8[us]")
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str):
+        return value
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, int | float | Decimal):
+        return None if value != value else float(value) if isinstance(value, Decimal) else value
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+    if isinstance(value, date):
+        return datetime.combine(value, time())
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def as_column(values: Any, name: str) -> Values:
+    """Labels, weights or an index: an array of numbers, booleans or dates if they all are."""
+    try:
+        # Left to itself, NumPy would turn a list of numbers and words into words.
+        column = np.asarray(values)
+        if column.dtype.kind in "US" and not isinstance(values, np.ndarray):
+            column = np.array(values, object)
+    except ValueError:
+        raise DataError(f"The entries of {name} differ in shape. Give one per row.") from None
+    if column.ndim == 2 and column.shape[1] == 1:
+        column = column[:, 0]
+    if column.ndim != 1 and not (column.ndim == 2 and name == "y" and column.dtype.kind in "biuf"):
+        raise DataError(f"{name} has shape {column.shape}. Give one value per row.")
+    if column.dtype.kind in "biufMU":
+        return column
+    items = [plain(value) for value in column.tolist()]
+    types = set(map(type, items))
+    if types <= {int, float, type(None)}:
+        return np.array(items, np.int64 if types == {int} else np.float64)
+    if types == {bool}:
+        return np.array(items)
+    return np.array(items, "M8[us]" if types - {type(None)} == {datetime} else object)
+
+
+def as_index(values: Values) -> Values:
+    """An index column in a type that a save can hold."""
+    return values.astype(str) if values.dtype.kind == "O" else values
+
+
+def to_number(value: Any) -> float | None:
+    """A value as a number, NaN for a gap, or None if it is neither."""
+    if value is None or (isinstance(value, str) and value.strip().lower() in MISSING_NUMBER):
+        return np.nan
+    try:
+        return None if isinstance(value, str) and "_" in value else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def to_word(value: Any) -> str | None:
+    """A value as a category, so that 3, 3.0 and " 3" are one."""
+    if isinstance(value, float):
+        return None if value != value else f"{value:.0f}" if value.is_integer() else str(value)
+    word = str(value).strip()
+    return None if value is None or word.lower() in MISSING else word
