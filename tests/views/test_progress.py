@@ -7,6 +7,8 @@ from nbonline.views import progress
 
 
 class Counter:
+    watchers = ()
+
     def __init__(self, rows, known=True):
         self.t, self.rows, self.total = 0, rows, rows if known else None
 
