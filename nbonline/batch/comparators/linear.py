@@ -242,7 +242,7 @@ class NormBall(Linear):
         ours, theirs = (
             problem.objective(w, problem.design.scores(w)) for w in (fit.weights, free.weights)
         )
-        if ours - theirs <= 1e3 * problem.negligible(ours) + 1e-12 * problem._loss_of_zero:
+        if ours - theirs <= 10 * (problem.negligible(ours) + problem.rounding):
             return fit
         unit = 10.0 ** (math.floor(math.log10(needed)) - 2)
         enough = f"; {math.ceil(needed / unit) * unit:.4g} would not" * (free.status == "solved")

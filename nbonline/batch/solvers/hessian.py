@@ -12,12 +12,15 @@ from nbonline.core.arrays import Floats, Matrix
 # and the rows are asked again; below FLAT even they cannot tell a direction from a null one.
 BLURRED, FLAT = 1e-7, 1e-21
 
+MAX_WEIGHTS = 2100
+"""The largest Hessian that is formed, for dense rows."""
+
 
 def affordable(design: Design) -> bool:
     """Whether to form the matrix: it must be small, and cost no more than some hundred passes."""
     k, d = design.shape
     work = k * k * design.entries**2 / design.n * (1 if design.dense else 30)
-    return k * d <= (2100 if design.dense else 800) and (k == 1 or work <= 3e9)
+    return k * d <= (MAX_WEIGHTS if design.dense else 800) and (k == 1 or work <= 3e9)
 
 
 @dataclass
@@ -61,19 +64,23 @@ class Hessian:
     def shortest(self, weights: Floats) -> Floats:
         """The shortest weights that give the same predictions."""
         null = self._inverse[1]
-        if not null.size:
-            return weights
-        null = np.linalg.qr(null)[0]
-        return weights - (null @ (weights.ravel() @ null)).reshape(weights.shape)
+        if null.size:
+            # The cut-off spares directions among huge columns, which add nothing to the length.
+            along = np.linalg.lstsq(null, weights.ravel(), rcond=1e-7)[0]
+            weights = weights - (null @ along).reshape(weights.shape)
+        return weights if len(weights) == 1 else weights - weights.mean(axis=0)
 
     @cached_property
     def _inverse(self) -> tuple[Floats, Floats]:
         """A generalised inverse, and columns that span the null space."""
-        size = np.sqrt(self.matrix.diagonal())
+        (k, d), H = self.design.shape, self.matrix
+        size = H.diagonal()
         if self.stride > 1 and not size.all():  # the sample may have missed a rare column
-            size = np.sqrt(self.diagonal.ravel())
-        scale = 1 / np.where(size > 0, size, 1.0)[:, None]
-        H = scale * self.matrix * scale.T
+            size = self.diagonal.ravel()
+        scale = 1 / np.sqrt(np.where(size > 0, size, 1.0))[:, None]
+        # Softmax ignores what all classes share. Making that stiff spares us a null space.
+        shared = np.tile(np.diag(np.sqrt(size.reshape(k, d).min(axis=0))), k)[: d * (k > 1)]
+        H = scale * (H + shared.T @ shared) * scale.T
         try:
             inverse = np.linalg.inv(H)
             if np.abs(inverse).max() < 1 / BLURRED:
@@ -82,7 +89,8 @@ class Hessian:
             pass
         values, vectors = np.linalg.eigh(H)
         blurred = values < BLURRED
-        values[blurred], turn = np.linalg.eigh(self._between(scale * vectors[:, blurred]))
+        V = scale * vectors[:, blurred]
+        values[blurred], turn = np.linalg.eigh(self._between(V) + (shared @ V).T @ (shared @ V))
         vectors[:, blurred] = vectors[:, blurred] @ turn
         flat = values < max(FLAT, 1e-14 * values[blurred].max(initial=0.0))
         root = scale * vectors[:, ~flat] / np.sqrt(values[~flat])

@@ -8,7 +8,6 @@ import numpy as np
 
 from nbonline.batch.solvers.hessian import Hessian
 from nbonline.batch.solvers.problem import Problem, Solution
-from nbonline.batch.solvers.regions import Everywhere
 from nbonline.core.arrays import Floats
 from nbonline.core.losses import Loss
 
@@ -46,13 +45,14 @@ def interior_point(problem: Problem, pieces: Pieces, w: Floats) -> Solution:
     slack = heights.max(axis=0) - heights
     slack += slack.mean() or 1.0
     dual = np.full(A.shape, 1 / len(A))
-    unmet, first, solved = 1.0, None, False  # unmet: the share left of the first dual residual
+    first, solved = None, False
+    floor = 0.0 if problem.ridge.any() else problem.rounding
     for _ in range(200):
         slopes = (A * dual).sum(axis=0)
         if problem.runs_away(z, problem.loss.slopes(z, design.Y)):
             return Solution(w, "unbounded")
         gap, objective = design.total((dual * slack).T), problem.objective(w, z)
-        if solved := gap <= problem.negligible(objective) + 1e-14 * _size(problem, B, unmet):
+        if solved := gap <= problem.negligible(objective) + floor:
             break
         ratio = dual / slack
         total = ratio.sum(axis=0)
@@ -75,12 +75,6 @@ def interior_point(problem: Problem, pieces: Pieces, w: Floats) -> Solution:
         length *= 0.99
         if not np.isfinite(step).all():
             break
-        w, z, unmet = w + length * step, z + length * change, unmet * (1 - length)
+        w, z = w + length * step, z + length * change
         slack, dual = slack + length * slack_step, dual + length * dual_step
-    if first and isinstance(problem.region, Everywhere) and not problem.ridge.any():
-        w = first.shortest(w)
-    return Solution(w, "solved" if solved else "stopped")
-
-
-def _size(problem: Problem, intercepts: Floats, unmet: float) -> float:
-    return 0.0 if problem.ridge.any() else problem.design.total(np.abs(intercepts).T)
+    return Solution(problem.shortened(w, first) if first else w, "solved" if solved else "stopped")

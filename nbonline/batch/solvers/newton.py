@@ -92,7 +92,7 @@ def _descend(problem: Problem, rule: Derivatives, w: Floats, stride: int, rough:
                 gain = -float(np.vdot(g, step))
         if solved := gain <= enough:
             # Where the Hessian is exact and smooth, this last step doubles the digits for free.
-            w = w + step if exact and gain > 0 and slopes.size and _safe(problem, rule) else w
+            w = w + step if exact and gain > 0 and not rule.width else w
             break
         change, slopes, gradient = _sweep(problem, rule, z, step)
         length, objective = _search(problem, rule, w, step, z, change, slopes, gain, objective)
@@ -107,13 +107,7 @@ def _descend(problem: Problem, rule: Derivatives, w: Floats, stride: int, rough:
             break
         if not exact:
             hessian, fresh = replace(hessian, curvature=rule.curvature(z, Y, slopes)), True
-    if exact and isinstance(region, Everywhere) and not problem.ridge.any():
-        w = first.shortest(w)
-    return Solution(w, "solved" if solved else "stopped")
-
-
-def _safe(problem: Problem, rule: Derivatives) -> bool:
-    return not rule.width
+    return Solution(problem.shortened(w, first) if exact else w, "solved" if solved else "stopped")
 
 
 def _sweep(

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from nbonline.batch.solvers.design import Design
-from nbonline.batch.solvers.regions import Region
+from nbonline.batch.solvers.hessian import Hessian
+from nbonline.batch.solvers.regions import Everywhere, Region
 from nbonline.core.arrays import Floats
 from nbonline.core.losses import LOSSES, Loss
 
@@ -39,6 +40,21 @@ class Problem:
     def negligible(self, objective: float) -> float:
         """A fall too small to work for. A perfect fit is judged against predicting zero."""
         return TOLERANCE * max(abs(objective), 1e-12 * self._loss_of_zero)
+
+    def shortened(self, weights: Floats, hessian: Hessian) -> Floats:
+        """Of the weights that are as good as these, the shortest, if all are allowed."""
+        if not isinstance(self.region, Everywhere) or self.ridge.any():
+            return weights
+        short = hessian.shortest(weights)
+        if short is weights:
+            return weights
+        was, now = (self.objective(w, self.design.scores(w)) for w in (weights, short))
+        return short if now <= was + self.negligible(was) + self.rounding else weights
+
+    @property
+    def rounding(self) -> float:
+        """A loss that counts as none."""
+        return 1e-13 * self._loss_of_zero
 
     def runs_away(self, scores: Floats, slopes: Floats) -> bool:
         """Whether every row would gladly have these scores scaled up without end."""
