@@ -37,6 +37,8 @@ class Loss:
     """From scores to predictions."""
     parameters: tuple[float, float] = (0.0, 0.0)
     convex: bool = True
+    custom: bool = False
+    """Whether it is a user's own, whose convexity is only claimed."""
 
     @property
     def joint(self) -> bool:
@@ -60,10 +62,15 @@ class Loss:
         return self.slope.address, self.joint, *self.parameters
 
     def __reduce__(self) -> Any:
-        # Compiled code does not pickle, and two copies of a loss should be equal.
-        if self.name in LOSSES and self.slope is LOSSES[self.name].slope:
-            return loss_named, (self.name, *self.parameters)
-        return Loss, tuple(vars(self).values())
+        # Compiled code does not pickle, so a variant of a named loss travels as its differences.
+        named = LOSSES.get(self.name)
+        if named is None or named.slope is not self.slope:
+            return Loss, tuple(vars(self).values())
+        return _variant, (self.name, {k: v for k, v in vars(self).items() if v != vars(named)[k]})
+
+
+def _variant(name: str, changes: dict[str, Any]) -> Loss:
+    return replace(LOSSES[name], **changes)
 
 
 @inlined
@@ -121,6 +128,11 @@ def _hinge_slope(z: float, y: float, a: float, b: float) -> float:
 
 
 @routine(*SLOPE)
+def _squared_hinge_slope(z: float, y: float, a: float, b: float) -> float:
+    return -2.0 * y * max(1.0 - y * z, 0.0)
+
+
+@routine(*SLOPE)
 def _margin_slope(z: float, y: float, positive: float, negative: float) -> float:
     return -y if y * z <= (positive if y > 0 else negative) else 0.0
 
@@ -135,7 +147,8 @@ def _log_wealth_slope(z: float, y: float, a: float, b: float) -> float:
     return -1.0 / z
 
 
-def _x_log_x(p: Floats) -> Floats:
+def x_log_x(p: Floats) -> Floats:
+    """p ln p, and zero at zero."""
     return p * np.log(np.where(p > 0, p, 1.0))
 
 
@@ -143,13 +156,13 @@ def _logistic(z: Floats, y: Floats, *_: float) -> Floats:
     loss: Floats = np.log1p(np.exp(-np.abs(z)))
     loss += z * ((z > 0) - y)
     if ((y > 0) & (y < 1)).any():  # so that a soft label, too, costs nothing when it is hit
-        loss += _x_log_x(y) + _x_log_x(1 - y)
+        loss += x_log_x(y) + x_log_x(1 - y)
     return loss
 
 
 def _sigmoid(z: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-z))
+        return np.asarray(1 / (1 + np.exp(-z)))
 
 
 def log_softmax(z: Floats) -> Floats:
@@ -160,6 +173,10 @@ def log_softmax(z: Floats) -> Floats:
 
 def _tube(z: Floats, y: Floats, width: float, _: float) -> Floats:
     return np.asarray(np.maximum(np.abs(z - y) - width, 0.0))
+
+
+def _hinge(z: Floats, y: Floats, *_: float) -> Floats:
+    return np.maximum(1 - y * z, 0.0)
 
 
 LOSSES = {
@@ -178,14 +195,15 @@ LOSSES = {
         Loss(
             "softmax",
             "classes",
-            lambda z, y, *_: _x_log_x(y) - y * log_softmax(z),
+            lambda z, y, *_: x_log_x(y) - y * log_softmax(z),
             _softmax_slope,
             0.5,
             lambda z: np.exp(log_softmax(z)),
         ),
         Loss("absolute", "numbers", _tube, _tube_slope),
         Loss("epsilon_insensitive", "numbers", _tube, _tube_slope, parameters=(0.1, 0.0)),
-        Loss("hinge", "signs", lambda z, y, *_: np.maximum(1 - y * z, 0.0), _hinge_slope),
+        Loss("hinge", "signs", _hinge, _hinge_slope),
+        Loss("squared_hinge", "signs", lambda z, y, *_: _hinge(z, y) ** 2, _squared_hinge_slope),
         Loss("linear", "none", lambda z, *_: z, _linear_slope),
         Loss("log_wealth", "none", lambda z, *_: -np.log(z), _log_wealth_slope),
         # Its "slope" is the Perceptron's step, taken where the margin is within the parameters.

@@ -6,7 +6,7 @@ passing whole arrays doubles the cost of a short row.
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numba
@@ -34,6 +34,9 @@ class Routine:
     @property
     def address(self) -> int:
         return int(self._machine_code.address)
+
+    def __reduce__(self) -> Any:
+        return partial(Routine, **self.options), (self.function, self.arguments)
 
 
 def routine(*arguments: Any, **options: Any) -> Callable[[Callable[..., float]], Routine]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from nbonline.core.arrays import Floats, Matrix
+from nbonline.core.chunk import slice_rows
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Rows:
         if start == 0 and stop >= len(self):
             return self
         weight = None if self.weight is None else self.weight[start:stop]
-        return Rows(self.X[start:stop], self.Y[start:stop], weight, self.start + start)
+        return Rows(slice_rows(self.X, start, stop), self.Y[start:stop], weight, self.start + start)
 
     def weighted(self, values: Floats) -> Floats:
         """One value a row, times that row's sample weight."""

@@ -1,0 +1,196 @@
+"""The compiled half of the mirror maps: from θ to weights, and how much a row bends the loss.
+
+A link keeps, after a header, one term and one mass for each coordinate. The weights are the terms
+times one scale, which depends on the total mass, so a sparse row costs only its non-zeros.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nbonline.core.routines import FLOAT, FLOATS, INDICES, INT, Pointer, from_bits, inlined, routine
+
+PARAMETER, SCALE, SHIFT, TOTAL, PEAK = range(5)
+HEADER = 8
+
+# θ, the link's memory, the coordinates that changed, their number (d for all), and d.
+LINK = (FLOATS, FLOATS, INDICES, INT, INT)
+# A row's values, its coordinates, their number, d, the link's memory, and the label.
+CURVATURE = (FLOATS, INDICES, INT, INT, FLOATS, FLOAT)
+# θ, d, and the size of the set.
+PROJECTION = (FLOATS, INT, FLOAT)
+
+_TAYLOR = tuple(1 / math.factorial(n) for n in reversed(range(13)))
+
+
+@inlined
+def exp(x: float) -> float:
+    """eˣ to about 14 digits, in a form that vectorises, held short of overflow and underflow."""
+    octaves = min(max(x, -600.0), 700.0) * math.log2(math.e)
+    whole = np.floor(octaves + 0.5)
+    rest, power = (octaves - whole) * math.log(2.0), 0.0
+    for coefficient in _TAYLOR:
+        power = power * rest + coefficient
+    return float(power * from_bits((np.int64(np.int32(whole)) + 1023) << 52))
+
+
+@inlined
+def _refresh(
+    entry: Any, signed: bool, theta: Pointer, memory: Pointer, at: Pointer, n: int, d: int
+) -> float:
+    """Recompute the changed terms and give the total mass; start afresh if it loses digits."""
+    for attempt in range(2):
+        shift, parameter, total = memory[SHIFT], memory[PARAMETER], 0.0
+        mirrored = math.exp(-2.0 * abs(shift))
+        if n == d or attempt:
+            for i in range(d):
+                memory[HEADER + i], mass = entry(theta[i], shift, mirrored, parameter)
+                memory[HEADER + d + i] = mass
+                total += mass
+        else:
+            total = memory[TOTAL]
+            for j in range(n):
+                i = at[j]
+                memory[HEADER + i], mass = entry(theta[i], shift, mirrored, parameter)
+                total += mass - memory[HEADER + d + i]
+                memory[HEADER + d + i] = mass
+        if attempt or 1e-3 * memory[PEAK] < total < 1e100:
+            break
+        shift = -math.inf
+        for i in range(d):
+            shift = max(shift, abs(theta[i]) if signed else theta[i])
+        memory[SHIFT], memory[PEAK] = shift, 1.0
+    memory[TOTAL], memory[PEAK] = total, max(memory[PEAK], total)
+    return total
+
+
+@inlined
+def _entropic_entry(theta: float, shift: float, mirrored: float, _: float) -> tuple[float, float]:
+    term = exp(theta - shift)
+    return term, term
+
+
+@inlined
+def _signed_entry(theta: float, shift: float, mirrored: float, _: float) -> tuple[float, float]:
+    larger = exp(abs(theta) - shift)
+    smaller = mirrored / larger
+    return math.copysign(larger - smaller, theta), larger + smaller
+
+
+@inlined
+def _power_entry(theta: float, shift: float, _: float, p: float) -> tuple[float, float]:
+    ratio = abs(theta) / shift if theta != 0.0 else 0.0
+    power = ratio ** (p - 1.0)
+    return math.copysign(power, theta), power * ratio
+
+
+@routine(*LINK)
+def softmax(theta: Pointer, memory: Pointer, at: Pointer, n: int, d: int) -> float:
+    return 1.0 / _refresh(_entropic_entry, False, theta, memory, at, n, d)
+
+
+@routine(*LINK)
+def signed_softmax(theta: Pointer, memory: Pointer, at: Pointer, n: int, d: int) -> float:
+    return float(memory[PARAMETER] / _refresh(_signed_entry, True, theta, memory, at, n, d))
+
+
+@routine(*LINK)
+def power(theta: Pointer, memory: Pointer, at: Pointer, n: int, d: int) -> float:
+    total, p = _refresh(_power_entry, True, theta, memory, at, n, d), memory[PARAMETER]
+    return float(memory[SHIFT] * total ** (2.0 / p - 1.0)) if total > 0.0 else 0.0
+
+
+@routine(*LINK)
+def exponential(theta: Pointer, memory: Pointer, at: Pointer, n: int, d: int) -> float:
+    total = 0.0
+    for j in range(n):
+        i = j if n == d else at[j]
+        memory[HEADER + i] = term = exp(theta[i])
+        total += term
+    return 1.0 if total < 1e300 else math.inf
+
+
+# Rows are known to be finite, so these may assume it, which lets a maximum vectorise.
+
+
+@inlined
+def _largest(x: Pointer, n: int) -> float:
+    largest = 0.0
+    for j in range(n):
+        largest = max(largest, abs(x[j]))
+    return largest
+
+
+@routine(*CURVATURE)
+def squared_length(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, y: float) -> float:
+    total = 0.0
+    for j in range(n):
+        total += x[j] * x[j]
+    return total
+
+
+@routine(*CURVATURE, fastmath=True)
+def squared_half_range(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, y: float) -> float:
+    low = high = x[0] if n == d else 0.0
+    for j in range(n):
+        low, high = min(low, x[j]), max(high, x[j])
+    return float(0.25 * (high - low) ** 2)
+
+
+@routine(*CURVATURE, fastmath=True)
+def squared_largest(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, y: float) -> float:
+    return float(memory[PARAMETER] * _largest(x, n) ** 2)
+
+
+@routine(*CURVATURE, fastmath=True)
+def squared_p_norm(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, y: float) -> float:
+    largest, p, total = _largest(x, n), memory[PARAMETER], 0.0
+    if largest == 0.0:
+        return 0.0
+    for j in range(n):
+        total += (abs(x[j]) / largest) ** p
+    return float((p - 1.0) * largest**2 * total ** (2.0 / p))
+
+
+@routine(*CURVATURE, fastmath=True)
+def weighted_size(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, y: float) -> float:
+    """Unnormalised weights have no fixed curvature: it grows with the prediction and the label."""
+    reach = 0.0
+    for j in range(n):
+        reach += memory[HEADER + (j if n == d else at[j])] * abs(x[j])
+    return _largest(x, n) * max(reach, abs(y))
+
+
+@routine(*PROJECTION)
+def onto_ball(theta: Pointer, d: int, radius: float) -> float:
+    squared = 0.0
+    for i in range(d):
+        squared += theta[i] * theta[i]
+    if squared > radius * radius:
+        shrink = radius / math.sqrt(squared)
+        for i in range(d):
+            theta[i] *= shrink
+    return 0.0
+
+
+@routine(*PROJECTION)
+def onto_floor(theta: Pointer, d: int, floor: float) -> float:
+    """Pin the weights that are below floor/d to it, rescale the rest, and repeat."""
+    lowest, top = math.log(floor / d), -math.inf
+    for i in range(d):
+        top = max(top, theta[i])
+    normaliser, pinned_before = -math.inf, -1
+    while True:
+        pinned, free = 0, 0.0
+        for i in range(d):
+            if theta[i] - normaliser < lowest:
+                pinned += 1
+            else:
+                free += math.exp(theta[i] - top)
+        if pinned <= pinned_before or pinned == d:
+            break
+        normaliser, pinned_before = top + math.log(free / (1.0 - pinned * floor / d)), pinned
+    for i in range(d):
+        theta[i] = max(theta[i] - normaliser, lowest)
+    return 0.0
