@@ -61,6 +61,18 @@ class Evidence:
     weighted: bool = False
     """Whether any row had a sample weight."""
 
+    def all_rows(self) -> list[Rows] | None:
+        """Every row so far, for a theorem that must check them; None if some were not kept."""
+        blocks = self.rows()
+        return blocks if sum(map(len, blocks)) >= self.t[-1] else None
+
+    def summed(self, values: Floats) -> Floats:
+        """One value a row, summed up to each checkpoint."""
+        return np.append(0.0, np.cumsum(values))[self.t]
+
+
+NOT_KEPT = "the theorem must check rows that were not kept"
+
 
 @dataclass(frozen=True)
 class Bound:
@@ -89,6 +101,8 @@ class Learner(ABC):
     """The panels drawn by default: general ones, or names in `own_panels`."""
     own_panels: ClassVar[tuple[str, ...]] = ()
     """The names that `panel` draws. One that is also a general panel replaces it."""
+    weights_are_shares: ClassVar[bool] = False
+    """Whether its weights sum to one and are best drawn stacked."""
     takes_sample_weights: ClassVar[bool] = False
     advice: ClassVar[str] = "Lower its rate, or give none and it tunes itself."
     """What to do when it becomes unstable."""
@@ -139,21 +153,30 @@ class Learner(ABC):
         raise NotImplementedError
 
     def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
-        """`update`, with a snapshot after each number of rows in `marks`; the last is all of them.
+        """`update`, with a snapshot after each number of rows in the rising `marks`.
 
         A fast learner overrides this instead, to take the snapshots inside its compiled loop.
         """
         scores, taken = [], []
-        for start, stop in pairwise([0, *marks.tolist()]):
+        for start, stop in pairwise(sorted({0, *marks.tolist(), len(rows)})):
             scores.append(self.update(state, rows.part(start, stop), task))
             taken.append({name: np.array(state[name]) for name in self.traced})
             if len(scores[-1]) < stop - start:
                 break
-        return np.concatenate(scores), {n: stacked([s[n] for s in taken]) for n in self.traced}
+        snapshots = {n: stacked([one[n] for one in taken])[: len(marks)] for n in self.traced}
+        return np.concatenate(scores), snapshots
 
     @abstractmethod
     def scores(self, state: State, X: Matrix, task: Task) -> Floats:
         """Score rows, (n, outputs), learning nothing."""
+
+    def scores_ahead(self, state: State, rows: Rows, X: Matrix, task: Task) -> Floats:
+        """Learn each row, and after it score that row of X: what late labels call for."""
+        scores, no_marks = np.empty(rows.Y.shape), np.empty(0, np.int64)
+        for i in range(len(rows)):
+            self.learn(state, rows.part(i, i + 1), task, no_marks)
+            scores[i] = self.scores(state, X[i : i + 1], task)
+        return scores
 
     # What it shows
 
@@ -166,6 +189,16 @@ class Learner(ABC):
         now = {name: np.array(state[name])[None] for name in self.traced}
         return np.asarray(self.weights(now, task)[0])
 
+    def weight_name(self, position: int, task: Task) -> str:
+        """What to call the weight at this position of the flattened weights."""
+        output, feature = divmod(position, len(task.features))
+        classes = task.schema.classes if task.loss.joint else None
+        return f"{classes[output]}: {task.features[feature]}" if classes else task.features[feature]
+
+    def comparator_shape(self, task: Task) -> tuple[int, ...] | None:
+        """The shape of its comparator, where that is not one weight a feature and output."""
+        return None
+
     @abstractmethod
     def comparison(self, task: Task) -> Comparison:
         """The class of predictors that its regret is against."""
@@ -177,6 +210,14 @@ class Learner(ABC):
     def bounds(self, evidence: Evidence) -> list[Bound]:
         """Its bounds on regret. The first is the track's `.bound`; the rest are drawn beside it."""
         return [Bound("a-priori", reason="no theorem covers this learner")]
+
+    def shifting_bound(self, evidence: Evidence, travelled: Floats) -> Bound:
+        """Its bound against a comparator that moves by `travelled` before each row."""
+        return Bound("a-priori", reason="no theorem covers a moving comparator here")
+
+    def prescribed_rate(self, evidence: Evidence) -> float:
+        """The constant rate that makes its a-priori bound smallest on these rows."""
+        raise ValueError(f"No theorem prescribes a rate for {self!r}.")
 
     def panel(self, name: str, evidence: Evidence) -> Panel:
         """Draw one of `own_panels`. The track adds the learner's name to the title."""
@@ -208,6 +249,10 @@ class Learner(ABC):
         """The arguments that make an equal learner."""
         return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
 
+    def check_storable(self, name: str) -> None:
+        """Refuse a save, with the reason, if its state is more than arrays."""
+        return
+
     def __repr__(self) -> str:
         given = [
             f"{field.name}={_short(value)}"
@@ -218,12 +263,23 @@ class Learner(ABC):
         return f"{type(self).__name__}({', '.join(given)})"
 
 
-def require_positive(name: str, value: Any, *, or_zero: bool = False) -> None:
+def why_rate_varies(learner: Learner, evidence: Evidence) -> str:
+    """Why a theorem for a constant rate does not apply; empty if it does."""
+    if evidence.rate_changed:
+        return "the rate was changed by hand"
+    constant = isinstance(getattr(learner, "rate", None), Real)
+    return "" if constant else "the theorem needs a constant rate"
+
+
+def require_positive(
+    name: str, value: Any, *, or_zero: bool = False, below: float = math.inf
+) -> None:
     """Refuse a setting that is not a finite number above zero."""
-    number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-    if not number or value < 0 or (value == 0 and not or_zero):
-        kind = "zero or more" if or_zero else "above zero"
-        raise ValueError(f"{name} must be a number {kind}, not {value!r}.")
+    number = isinstance(value, Real) and not isinstance(value, bool)
+    if not number or not 0 <= value < below or (value == 0 and not or_zero):
+        kind = "from zero up" if or_zero else "above zero"
+        limit = f" and below {below:g}" if below < math.inf else ""
+        raise ValueError(f"{name} must be a number {kind}{limit}, not {value!r}.")
 
 
 def _short(value: Any) -> str:

@@ -1,3 +1,20 @@
 """Learners that choose a loss and a mirror map for the additive update."""
 
-__all__: list[str] = []
+from nbonline.learners.additive.classifiers import PAUM, PassiveAggressive, Perceptron, Winnow
+from nbonline.learners.additive.custom import MirrorDescent, custom_loss
+from nbonline.learners.additive.exponentiated import EG, EGPM, EGU
+from nbonline.learners.additive.gradient import GD, PNorm
+
+__all__ = [
+    "EG",
+    "EGPM",
+    "EGU",
+    "GD",
+    "PAUM",
+    "MirrorDescent",
+    "PNorm",
+    "PassiveAggressive",
+    "Perceptron",
+    "Winnow",
+    "custom_loss",
+]
