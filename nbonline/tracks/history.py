@@ -1,0 +1,82 @@
+"""The rows that a run has learned, kept for the comparator and for replays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from nbonline.core.chunk import Chunk, join
+from nbonline.core.errors import DataError
+from nbonline.streams import unchanged
+from nbonline.tracks.blocks import SMALL, appended, between
+
+KEEP = 512 << 20
+"""The default budget in bytes. Arrays that the user holds anyway do not count."""
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """The first `kept` of the `t` rows so far."""
+
+    room: int = KEEP
+    """The bytes left in the budget."""
+    chunks: tuple[Chunk, ...] = ()
+    t: int = 0
+    kept: int = 0
+    delay: int = 0
+    """How many rows late each label arrives."""
+    fits: dict[Any, Any] = field(default_factory=dict)
+    """Comparators already solved on these rows, for tracks to share."""
+
+    def room_for(self, chunk: Chunk) -> int:
+        """How many rows of `chunk` would be kept."""
+        return min(len(chunk), int(self.room // _row_bytes(chunk))) if self.kept == self.t else 0
+
+    def after(self, chunk: Chunk) -> "History":
+        """With `chunk` added: kept if all of it fits, and otherwise only counted."""
+        t = self.t + len(chunk)
+        if self.room_for(chunk) < len(chunk):
+            return History(0, self.chunks, t, self.kept, self.delay)
+        room = self.room - round(len(chunk) * _row_bytes(chunk))
+        if chunk.checksum is not None and _bytes(chunk) < SMALL:
+            chunk = join([chunk])  # a copy costs little, and can be merged
+        return History(room, appended(self.chunks, chunk, _bytes, _merged), t, t, self.delay)
+
+    def between(self, start: int, stop: int) -> Iterator[tuple[int, Chunk]]:
+        """The kept rows from start to stop, as chunks with the number of rows before each."""
+        for chunk, first, low, high in between(self.chunks, start, stop):
+            yield first + low, chunk if high - low == len(chunk) else chunk.part(low, high)
+
+    def verify(self, start: int, stop: int) -> None:
+        """Refuse to use rows that the user has changed since they were learned."""
+        for chunk, first, _, _ in between(self.chunks, start, stop):
+            if chunk.checksum is not None and not unchanged(chunk):
+                raise DataError(
+                    f"The array that gave rows {first + 1} to {first + len(chunk)} has changed "
+                    "since they were learned, so they cannot be read again. Put its values back, "
+                    "or stream a copy in a new run. Losses, weights and predictions still hold."
+                )
+
+    def require(self, stop: int, purpose: str) -> None:
+        """Make sure that the first `stop` rows can be read again."""
+        if stop > self.kept:
+            raise ValueError(
+                f"{purpose} needs the rows so far, but only {self.kept:,} of {self.t:,} were kept. "
+                "Start a new run, with a larger keep= if the budget was the cause."
+            )
+        self.verify(0, stop)
+
+
+def _bytes(chunk: Chunk) -> int:
+    return max(chunk.nbytes, 8 * int(chunk.X.size))
+
+
+def _row_bytes(chunk: Chunk) -> float:
+    """What keeping a row costs, with its prediction."""
+    scores = len(chunk.schema.classes or ()) if chunk.schema.loss == "softmax" else 1
+    return chunk.nbytes / len(chunk) + 8 * max(scores, 1)
+
+
+def _merged(first: Chunk, second: Chunk) -> Chunk | None:
+    alike = first.schema is second.schema or first.schema == second.schema
+    alike &= type(first.X) is type(second.X) and first.checksum is second.checksum is None
+    return join([first, second]) if alike else None

@@ -1,0 +1,204 @@
+"""All that one learner has done in a run, as a value.
+
+Learning a chunk makes a new record and leaves the old one whole. That is what makes a step all or
+nothing, and a bookmark free.
+"""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nbonline.batch.comparators import Comparison, Fit
+from nbonline.core.arrays import Floats, Ints
+from nbonline.core.chunk import Chunk, Schema
+from nbonline.core.rows import Rows
+from nbonline.learners.base import Learner, Snapshots, State
+from nbonline.tracks.blocks import appended, between
+from nbonline.tracks.history import History
+from nbonline.tracks.lag import Lag
+from nbonline.tracks.reference import Against, Given, Moving, reference, widened
+from nbonline.tracks.scorecard import Scorecard
+from nbonline.tracks.tally import Tally, sums_at
+from nbonline.tracks.trace import Trace, positions, together
+from nbonline.tracks.view import View
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    view: View
+    against: Against
+    history: History
+    state: State
+    trace: Trace
+    t: int = 0
+    loss: float = 0.0
+    scores: tuple[Floats, ...] = ()
+    """Those of the kept rows, in blocks."""
+    earlier_rates: tuple[tuple[int, Any], ...] = ()
+    """For each change by hand, the number of rows before it and the rate until then."""
+    weighted: bool = False
+    unstable: bool = False
+    """Whether it blew up on the row after its last."""
+    lag: Lag | None = None
+    tally: Tally | None = None
+    card: Scorecard = field(default_factory=Scorecard)
+    """As far as the rows that can no longer be read, at least; `scorecard` is up to date."""
+
+    @staticmethod
+    def begin(learner: Learner, schema: Schema, against: Against, history: History) -> "Record":
+        view = View.of(copy.copy(learner), schema)
+        reference(view, against)  # refuses weights of the wrong shape before any row is learned
+        state = view.learner.initial(view.task)
+        record = Record(view, against, history, state, Trace(()))
+        return replace(
+            record, trace=Trace((record.now,)), lag=Lag(state) if history.delay else None
+        )
+
+    @property
+    def now(self) -> Snapshots:
+        """The present as a block of one checkpoint."""
+        values: dict[str, Any] = {"t": self.t, "loss": self.loss}
+        values |= {"tally": self.tally.total} if self.tally else {}
+        values |= {name: self.state[name] for name in self.view.learner.traced}
+        return {name: np.asarray(value)[None] for name, value in values.items()}
+
+    def at_rate(self, rate: Any) -> "Record":
+        """Going on at another rate."""
+        learner: Any = copy.copy(self.view.learner)
+        earlier, learner.rate = self.earlier_rates, rate
+        if self.t and not (earlier and earlier[-1][0] == self.t):
+            earlier = (*earlier, (self.t, self.view.learner.rate))  # type: ignore[attr-defined]
+        return replace(self, view=self.view.with_learner(learner), earlier_rates=earlier)
+
+    def after(self, chunk: Chunk, history: History) -> "Record":
+        """Having learned `chunk`, which `history` includes."""
+        if self.unstable:
+            return self
+        kept = self.t + len(chunk) <= history.kept
+        record = (self if kept or self.tally else self.tallied())._following(chunk.schema)
+        return record._learned(chunk, history, kept)
+
+    def _following(self, schema: Schema) -> "Record":
+        view = self.view.following(schema)
+        if view.shape == self.view.shape:
+            return self if view is self.view else replace(self, view=view)
+        grown = view.learner.grown
+        lag = self.lag and replace(self.lag, state=grown(self.lag.state, view.task))
+        return replace(self, view=view, state=grown(self.state, view.task), lag=lag)
+
+    def _learned(self, chunk: Chunk, history: History, kept: bool) -> "Record":
+        learner, task = self.view.learner, self.view.task
+        rows, stop = self.view.rows(chunk, self.t), self.t + len(chunk)
+        trace = self.trace.fit_for(stop, sum(array.nbytes for array in self.now.values()))
+        marks = positions(self.t, stop, trace.bits) - self.t
+        state, lag = learner.copy(self.state), self.lag
+        scores, block = learner.learn(state, rows, task, marks)
+        if lag and len(scores) == len(rows):
+            lag, scores = lag.after(rows, self.view, history.delay)
+
+        losses = task.loss.values(scores, rows.Y[: len(scores)])
+        totals = sums_at(rows.weighted(losses), marks) if len(scores) == len(rows) else [np.nan]
+        if not np.isfinite(totals[-1]):
+            sound = int(np.append(np.isfinite(np.cumsum(losses)), False).argmin())
+            sound = min(sound, len(chunk) - 1)
+            record = self._learned(chunk.part(0, sound), history, kept) if sound else self
+            return replace(record, unstable=True)
+
+        block |= {"t": self.t + marks, "loss": self.loss + np.asarray(totals[:-1])}
+        tally, card = self.tally, self.card
+        if tally:
+            tally, tallied = self._tally_after(tally, chunk, self.t, marks)
+            block, card = block | tallied, card.after(rows, scores, self.view)
+        return replace(
+            self,
+            history=history,
+            state=state,
+            trace=trace.after(block),
+            t=stop,
+            loss=self.loss + float(totals[-1]),
+            scores=appended(self.scores, scores, _bytes, _merged) if kept else self.scores,
+            weighted=self.weighted or chunk.weight is not None,
+            lag=lag,
+            tally=tally,
+            card=card,
+        )
+
+    @cached_property
+    def reference(self) -> tuple[View, Comparison]:
+        return reference(self.view, self.against)
+
+    def best(self, stop: int, warm: Floats | None = None) -> Fit:
+        """The comparator on the first `stop` rows, which are kept."""
+        view, comparison = self.reference
+        key = (comparison, view.source(self.history), view.shape, stop)
+        self.history.verify(0, stop)
+        if key not in self.history.fits:
+            blocks = view.kept(self.history, 0, stop)
+            self.history.fits[key] = comparison.fit(blocks, warm)
+        fit: Fit = self.history.fits[key]
+        return fit
+
+    def tallied(self) -> "Record":
+        """With a tally in place of the rows, so that later ones need not be kept."""
+        if self.tally or not self.t:
+            return self
+        view, comparison = self.reference
+        frozen = self.best(self.t)
+        if not isinstance(comparison, Given | Moving):
+            frozen = replace(frozen, label=f"best on the first {self.t:,} rows")
+        tally = Tally.begin(frozen, comparison, view.kept(self.history, 0, 1)[0])
+        size = tally.total.nbytes + sum(array.nbytes for array in self.now.values())
+        trace = self.trace.fit_for(self.t, size)
+        checkpoints, blocks = together(trace.blocks), [{"tally": tally.total[None]}]
+        for first, chunk in self.history.between(0, self.t):
+            marks = positions(first, first + len(chunk), trace.bits) - first
+            tally, block = self._tally_after(tally, chunk, first, marks)
+            blocks.append(block)
+        trace = Trace((checkpoints | together(blocks),), trace.bits)
+        return replace(self, trace=trace, tally=tally, card=self.scorecard)
+
+    def _tally_after(
+        self, tally: Tally, chunk: Chunk, start: int, marks: Ints
+    ) -> tuple[Tally, Snapshots]:
+        view, comparison = self.reference
+        rows = view.rows(chunk, start)
+        if tally.exact:
+            return tally.after(rows, marks, None)
+        return tally.after(
+            rows, marks, comparison.losses(widened(tally.frozen.weights, view), rows)
+        )
+
+    def scored(self, start: int, stop: int) -> Iterator[tuple[Rows, Floats]]:
+        """The kept rows from start to stop, with the scores that it gave them."""
+        for scores, first, low, high in between(self.scores, start, stop):
+            for rows in self.view.kept(self.history, first + low, first + high):
+                yield rows, scores[rows.start - first :][: len(rows)]
+
+    @cached_property
+    def scorecard(self) -> Scorecard:
+        card = self.card
+        for rows, scores in self.scored(card.t, self.t):
+            card = card.after(rows, scores, self.view)
+        return card
+
+    def replayed(self, stop: int, rates: list[tuple[int, Any]]) -> "Record":
+        """Gone on over its kept rows as far as `stop`. `rates` gives the rate up to each row."""
+        record = self
+        for until, rate in rates:
+            for _, chunk in self.history.between(record.t, min(until, stop)):
+                if rate != getattr(record.view.learner, "rate", None):
+                    record = record.at_rate(rate)
+                record = record.after(chunk, self.history)
+        return record
+
+
+def _bytes(scores: Floats) -> int:
+    return scores.nbytes
+
+
+def _merged(first: Floats, second: Floats) -> Floats | None:
+    return np.concatenate([first, second]) if first.shape[1] == second.shape[1] else None

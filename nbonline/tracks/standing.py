@@ -1,0 +1,176 @@
+"""A track against its comparator at chosen checkpoints: regret, bounds and divergence."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from nbonline.batch.comparators import Fit
+from nbonline.core.arrays import Floats, Ints
+from nbonline.core.rows import Rows
+from nbonline.learners.base import Bound, Evidence, Snapshots
+from nbonline.tracks.record import Record
+from nbonline.tracks.reference import Given, Moving, widened
+from nbonline.tracks.trace import together
+
+LIVE_POINTS = 200
+
+
+def thinned(t: Ints) -> Ints:
+    """Which checkpoints a live frame draws: a spread on a linear axis, and one on a log axis."""
+    even = np.searchsorted(t, np.linspace(0, t[-1], LIVE_POINTS * 3 // 4)).clip(max=len(t) - 1)
+    return np.union1d(even, np.arange(0, len(t), 1 + 4 * len(t) // LIVE_POINTS))
+
+
+@dataclass(frozen=True, eq=False)
+class Past:
+    """A record at some of its checkpoints. Each curve is worked out when it is first read."""
+
+    record: Record
+    t: Ints
+
+    @staticmethod
+    def of(record: Record, live: bool = False) -> "Past":
+        t = record.trace.column("t")
+        t = t if t[-1] == record.t else np.append(t, record.t)
+        return Past(record, t[thinned(t)] if live else t)
+
+    def until(self, t: int) -> "Past":
+        """Only as far as row t."""
+        return Past(self.record, self.t[: max(np.searchsorted(self.t, t, "right"), 1)])
+
+    @cached_property
+    def snapshots(self) -> Snapshots:
+        now = [self.record.now] if self.t[-1] == self.record.t else []
+        earlier = self.t[: len(self.t) - len(now)]
+        return together((self.record.trace.at(earlier) if len(earlier) else []) + now)
+
+    @cached_property
+    def loss(self) -> Floats:
+        return self.column("loss")
+
+    def column(self, name: str) -> Floats:
+        """One small traced value, without gathering the large ones."""
+        trace, now = self.record.trace, self.record.now
+        blocks = [{"t": b["t"], name: b[name]} for b in (*trace.blocks, now)]
+        both = together(blocks)
+        return np.asarray(both[name][np.searchsorted(both["t"], self.t)])
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.record.view.learner.weights(self.snapshots, self.record.view.task)
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """A past, and what its comparator had paid at each checkpoint."""
+
+    past: Past
+    fit: Fit
+    paid: Floats
+    comparators: list[Floats] | None = None
+    """For prefix regret, the comparator at each checkpoint."""
+
+    @property
+    def regret(self) -> Floats:
+        return self.past.loss - self.paid
+
+    def until(self, t: int) -> "Standing":
+        """Only as far as row t."""
+        past = self.past.until(t)
+        n = len(past.t)
+        return Standing(past, self.fit, self.paid[:n], self.comparators and self.comparators[:n])
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        past, record = self.past, self.past.record
+        return Evidence(
+            record.view.task,
+            past.t,
+            past.snapshots,
+            past.loss,
+            widened(self.fit.weights, record.reference[0]),
+            self.paid,
+            record.state,
+            self._rows,
+            bool(record.earlier_rates),
+            record.weighted,
+        )
+
+    def _rows(self) -> list[Rows]:
+        record = self.past.record
+        record.history.verify(0, record.t)
+        return record.view.kept(record.history, 0, record.t)
+
+    @cached_property
+    def foreign(self) -> bool:
+        """Whether the comparator lies outside the learner's own class, where no theorem holds."""
+        record = self.past.record
+        (view, comparison), own = record.reference, record.view
+        if record.against is None:
+            return False
+        theirs = own.learner.comparison(own.task)
+        if isinstance(comparison, Given | Moving):
+            given = comparison.path if isinstance(comparison, Moving) else comparison.weights[None]
+            moves = (
+                np.append(True, (given[1:] != given[:-1]).any(axis=-1)) if given[1:].size else [0]
+            )
+            return not all(map(theirs.contains, given[moves]))
+        alike = view.source(record.history) == own.source(record.history)
+        members = self.comparators or [self.evidence.comparator]
+        return not (alike and theirs.loss == comparison.loss and all(map(theirs.contains, members)))
+
+    def _pointwise(self) -> list[Evidence] | None:
+        """Where the comparator differs by checkpoint: the start and each one, against its own."""
+        comparison, whole = self.past.record.reference[1], self.evidence
+        each = comparison.at(whole.t - 1) if isinstance(comparison, Moving) else self.comparators
+        if each is None:
+            return None
+        return [
+            replace(
+                whole,
+                t=whole.t[[0, i]],
+                snapshots={name: array[[0, i]] for name, array in whole.snapshots.items()},
+                loss=whole.loss[[0, i]],
+                comparator=widened(u, self.past.record.reference[0]),
+                comparator_loss=self.paid[[0, i]],
+            )
+            for i, u in enumerate(each)
+        ]
+
+    @cached_property
+    def divergence(self) -> Floats | None:
+        learner = self.past.record.view.learner
+        if self.foreign:
+            return None
+        if (points := self._pointwise()) is None:
+            return learner.divergence(self.evidence)
+        values = [pair[-1] for pair in map(learner.divergence, points) if pair is not None]
+        return np.array(values) if values else None
+
+    @cached_property
+    def bounds(self) -> list[Bound]:
+        record = self.past.record
+        learner, comparison = record.view.learner, record.reference[1]
+        if record.unstable:
+            return [Bound("any", reason="the learner became unstable")]
+        if record.lag:
+            return [Bound("any", reason="the theorems do not cover late labels")]
+        if self.foreign:
+            return [Bound("any", reason="the comparator lies outside the learner's class")]
+        if isinstance(comparison, Moving):
+            path = comparison.at(np.arange(-1, self.past.t[-1]))
+            return [learner.shifting_bound(self.evidence, np.diff(path, axis=0))]
+        if (points := self._pointwise()) is None:
+            return learner.bounds(self.evidence)
+        kinds = zip(*map(learner.bounds, points[1:] or points), strict=True)
+        return [_strung(bounds, len(points)) for bounds in kinds]
+
+
+def _strung(bounds: tuple[Bound, ...], length: int) -> Bound:
+    """One curve from a bound at each checkpoint after the first; withdrawn if any of them is."""
+    for bound in reversed(bounds):
+        if bound.values is None:
+            return bound
+    values = np.array([bound.values for bound in bounds])
+    return Bound(bounds[-1].label, np.append(values[0, 0], values[:, -1])[:length])

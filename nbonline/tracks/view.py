@@ -1,0 +1,63 @@
+"""How a learner, or its comparator, sees a chunk."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from nbonline.core.arrays import Matrix, padded
+from nbonline.core.chunk import Chunk, Schema
+from nbonline.core.errors import DataError
+from nbonline.core.losses import Loss
+from nbonline.core.rows import Rows
+from nbonline.learners.base import Learner, Task
+from nbonline.tracks import labels
+from nbonline.tracks.history import History
+
+
+@dataclass(frozen=True)
+class View:
+    """A learner and its task: all that it takes to turn chunks into `Rows`."""
+
+    learner: Learner
+    task: Task
+
+    @staticmethod
+    def of(learner: Learner, schema: Schema, loss: Loss | None = None) -> "View":
+        loss = loss or learner.choose_loss(schema)
+        task = Task(loss, learner.features(schema), labels.outputs(loss, schema), schema)
+        return View(learner, task)
+
+    def following(self, schema: Schema) -> "View":
+        """The same, once the stream has come to `schema`."""
+        return self if schema is self.task.schema else View.of(self.learner, schema, self.task.loss)
+
+    def with_learner(self, learner: Learner) -> "View":
+        return replace(self, learner=learner)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.task.outputs, len(self.task.features)
+
+    def inputs(self, chunk: Chunk) -> Matrix:
+        X = self.learner.read(chunk)
+        if chunk.schema is self.task.schema:
+            return X
+        joined_since = len(self.task.features) - len(self.learner.features(chunk.schema))
+        return padded(X, (len(chunk), X.shape[1] + joined_since))
+
+    def rows(self, chunk: Chunk, start: int) -> Rows:
+        """`chunk`, widened to the features and classes known now."""
+        if chunk.weight is not None and not self.learner.takes_sample_weights:
+            raise DataError(f"{self.learner!r} takes no sample weights. Leave sample_weight= out.")
+        Y = padded(labels.encoded(chunk, self.task.loss), (len(chunk), self.task.outputs))
+        return Rows(self.inputs(chunk), Y, chunk.weight, start)
+
+    def kept(self, history: History, start: int, stop: int) -> list[Rows]:
+        return [self.rows(chunk, first) for first, chunk in history.between(start, stop)]
+
+    def source(self, history: History) -> Any:
+        """Equal for two views that get the very same inputs from `history`."""
+        for _, chunk in history.between(0, 1):
+            X = self.learner.read(chunk)
+            if X is chunk.X or X is chunk.raw:
+                return "prepared" if X is chunk.X else "raw"
+        return type(self.learner), id(self.learner)
