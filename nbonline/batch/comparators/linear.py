@@ -10,6 +10,7 @@ import numpy as np
 
 from nbonline.batch.comparators.base import Comparison, Fit
 from nbonline.batch.solvers.design import design_of
+from nbonline.batch.solvers.margin import widest_margin
 from nbonline.batch.solvers.problem import Problem, Solution, is_builtin
 from nbonline.batch.solvers.regions import Ball, Diamond, Everywhere, Mixtures, Orthant, Region
 from nbonline.batch.solvers.solve import solve
@@ -76,9 +77,15 @@ class Linear(Comparison):
         if is_builtin(self.loss, "linear"):
             return Fit(found.weights, f"{self.label} of length 1 (linear loss has no minimum)")
         if is_builtin(self.loss, "hinge"):
-            return _fit(_widest_margin(problem, found.weights), f"{self.label} (the widest margin)")
-        ridge = SEPARABLE_RIDGE * problem.design.sizes() ** 2
-        why = "the loss has no minimum" if self.loss.labels == "none" else "the rows are separable"
+            found = widest_margin(problem, found.weights)
+            margin = "the widest margin" if found.status == "solved" else "a wide margin"
+            return Fit(found.weights, f"{self.label} (the rows are separable: {margin})")
+        ridge = SEPARABLE_RIDGE * problem.design.sizes**2
+        why = (
+            "the loss has no minimum"
+            if self.loss.labels in ("none", "numbers")
+            else "the rows are separable"
+        )
         label = f"{self.label} with ridge {SEPARABLE_RIDGE:g} on columns scaled to ±1 ({why})"
         return _fit(solve(replace(problem, ridge=ridge), warm), label)
 
@@ -235,7 +242,7 @@ class NormBall(Linear):
             return fit
         binds = f"The radius {self.radius:.4g} binds"
         if free.status == "unbounded" and is_builtin(self.loss, "hinge"):
-            free = _widest_margin(replace(problem, region=Everywhere()), free.weights)
+            free = widest_margin(replace(problem, region=Everywhere()), free.weights)
             needed = self._norms(free.weights).max()
         elif free.status == "unbounded":
             return replace(fit, note=f"{binds}, as any would: longer weights always lose less.")
@@ -286,21 +293,3 @@ class L2Ball(NormBall):
 
 def _fit(found: Solution, label: str) -> Fit:
     return Fit(found.weights, label, "" if found.status == "solved" else STOPPED)
-
-
-def _widest_margin(problem: Problem, separator: Floats) -> Solution:
-    """The shortest weights with no hinge loss at all, given any that separate the rows."""
-    design = problem.design
-
-    def with_margin_one(weights: Floats) -> Floats:
-        margins = design.Y * design.scores(weights)
-        least = margins[design.scores(separator) != 0].min()  # a row of zeros has no margin
-        return np.asarray(weights * (1 + 1e-9) / least) if least > 0 else separator
-
-    separator = with_margin_one(separator)
-    # The multipliers of the margins add up to ‖u‖², so this ridge is too weak to give up any.
-    a = 0.5 * design.weight.min() / np.vdot(separator, separator)
-    found = solve(replace(problem, ridge=problem.ridge + a))
-    return replace(
-        found, weights=min(with_margin_one(found.weights), separator, key=np.linalg.norm)
-    )

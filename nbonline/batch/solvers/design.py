@@ -10,11 +10,14 @@ import numpy as np
 from nbonline.core.arrays import Floats, Ints, Matrix, joined
 from nbonline.core.rows import Rows
 
-TILE = 2**16
-"""Entries in a dense tile: few enough to stay in the cache between two products."""
+TILE = 2**18
+"""Entries in a dense tile, which bounds the temporary arrays made from it."""
+
+WORK = 1.5e9
+"""Entries that a solver may read before it stops short, though it is given 100 to 4,000 passes."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Design:
     """Inputs in tiles of rows. Weights are (outputs, columns); scores are (rows, outputs)."""
 
@@ -22,6 +25,8 @@ class Design:
     Y: Floats
     weight: Floats
     """Of each row, as a column."""
+    passes: int = 0
+    """How often the rows have been scored."""
 
     @property
     def n(self) -> int:
@@ -41,12 +46,22 @@ class Design:
         """How many numbers one pass over the rows reads."""
         return sum(X.size for X in self.tiles)
 
+    @property
+    def large(self) -> bool:
+        """Whether a pass costs more than the calls that make it."""
+        return self.entries > TILE
+
+    def budget(self) -> int:
+        """The count of passes at which a solver that starts now should give up."""
+        return self.passes + int(np.clip(WORK / max(self.entries, 1), 100, 4000))
+
     def __iter__(self) -> Iterator[tuple[Matrix, slice]]:
         """Each tile, with the rows that it holds."""
         for X, stop in zip(self.tiles, accumulate(X.shape[0] for X in self.tiles), strict=True):
             yield X, slice(stop - X.shape[0], stop)
 
     def scores(self, weights: Floats) -> Floats:
+        self.passes += 1
         return np.concatenate([X @ weights.T for X in self.tiles])
 
     def gradient(self, slopes: Floats) -> Floats:
@@ -58,17 +73,23 @@ class Design:
         """The sum of `values`, each row counted by its weight."""
         return float((self.weight[:, 0] @ values).sum())
 
+    @cached_property
     def sizes(self) -> Floats:
         """The largest size of an entry in each column; 1 for a column of zeros."""
         largest = np.zeros(self.shape[1])
         for X in self.tiles:
-            np.maximum(largest, as_dense(abs(X).max(axis=0)).ravel(), out=largest)
+            if isinstance(X, np.ndarray):
+                np.maximum(largest, np.abs(X).max(axis=0), out=largest)
+            else:
+                np.maximum.at(largest, X.indices, np.abs(X.data))
         return np.where(largest > 0, largest, 1.0)
 
-    def sample(self, stride: int) -> "Design":
-        """Every `stride`th row, weighted to stand for them all."""
-        tiles = [X[-rows.start % stride :: stride] for X, rows in self]
-        return Design(_tiled(tiles), self.Y[::stride].copy(), self.weight[::stride] * stride)
+    def sample(self, stride: int) -> tuple["Design", Ints]:
+        """The head of each tile, one row in `stride`, weighted to stand for all; and which rows."""
+        heads = [(X[: -(-X.shape[0] // stride)], rows.start) for X, rows in self]
+        rows = np.concatenate([first + np.arange(X.shape[0]) for X, first in heads])
+        weight = self.weight[rows] * (self.n / len(rows))
+        return Design([X for X, _ in heads], self.Y[rows], weight), rows
 
     def in_row_space(self) -> tuple["Design", Floats]:
         """The rows in an orthonormal basis of their span, and that basis, one vector a row."""
@@ -119,7 +140,7 @@ def _narrowed(tiles: list[Matrix]) -> tuple[list[Matrix], Ints]:
         place = np.cumsum(occurs, dtype=np.int32) - 1
         d = len(columns)
         tiles = [type(X)((X.data, place[X.indices], X.indptr), (X.shape[0], d)) for X in tiles]
-    if sum(X.shape[0] for X in tiles) * len(columns) <= 4 * TILE:
+    if sum(X.shape[0] for X in tiles) * len(columns) <= TILE:
         tiles = [X.toarray() for X in tiles]
     return tiles, columns
 
@@ -136,7 +157,7 @@ def _tiled(blocks: Sequence[Matrix]) -> list[Matrix]:
             if part.size > room or type(part) is not type(groups[-1][0] if groups else None):
                 groups.append([])
                 # Each product with a sparse tile also costs a whole vector of weights.
-                room = height * d if dense else 16 * TILE
+                room = height * d if dense else 8 * TILE
             groups[-1].append(part)
             room -= part.size
     return [_stacked(group) for group in groups]

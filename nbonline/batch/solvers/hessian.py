@@ -1,6 +1,6 @@
 """The Hessian of a loss of linear scores: as a matrix when that is affordable, else as products."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,7 +32,7 @@ class Hessian:
     """With several outputs, softmax's probabilities p, which stand for diag(p) − ppᵀ."""
     ridge: Floats
     stride: int = 1
-    """The matrix is estimated from every `stride`th row."""
+    """The matrix is estimated from one row in `stride`."""
 
     def times(self, weights: Floats) -> Floats:
         h, scores = self.curvature, self.design.scores(weights)
@@ -48,26 +48,34 @@ class Hessian:
     def matrix(self) -> Floats:
         k, d = self.design.shape
         H = np.zeros((k * d, k * d))
-        for X, rows in self.design:
-            h, weight = self.curvature[rows], self.design.weight[rows]
-            if self.stride > 1:
-                X, h, weight = X[:: self.stride], h[:: self.stride], weight[:: self.stride]
-                weight = weight * (rows.stop - rows.start) / len(h)
+        design, kept = self.design.sample(self.stride) if self.stride > 1 else (self.design, ...)
+        curvature = self.curvature[kept]
+        for X, rows in design:
+            h, weight = curvature[rows], design.weight[rows]
             H += _gram(X, np.sqrt(h * weight)) if k == 1 else _softmax_gram(X, h, weight)
         H.flat[:: k * d + 1] += np.tile(self.ridge, k)
         return H
 
+    @cached_property
+    def pooled(self) -> "Hessian | None":
+        """Under softmax, one small Hessian that is roughly right for every class, if affordable."""
+        p, design = self.curvature, replace(self.design, Y=self.design.Y[:, :1])
+        if p.shape[1] == 1 or not affordable(design):
+            return None
+        return Hessian(design, (p * (1 - p)).mean(axis=1, keepdims=True) + 1e-13, self.ridge)
+
     def solve(self, gradient: Floats) -> Floats:
         """A solution of H·step = gradient, leaving out any part that no step can reach."""
-        return (self._inverse[0] @ gradient.ravel()).reshape(gradient.shape)
+        inverse = self._inverse[0]
+        return (gradient.reshape(-1, len(inverse)) @ inverse).reshape(gradient.shape)
 
     def shortest(self, weights: Floats) -> Floats:
         """The shortest weights that give the same predictions."""
-        null = self._inverse[1]
-        if null.size:
+        hessian = self if affordable(self.design) else self.pooled
+        if hessian and (null := hessian._inverse[1]).size:
             # The cut-off spares directions among huge columns, which add nothing to the length.
-            along = np.linalg.lstsq(null, weights.ravel(), rcond=1e-7)[0]
-            weights = weights - (null @ along).reshape(weights.shape)
+            along = np.linalg.lstsq(null, weights.reshape(-1, len(null)).T, rcond=1e-7)[0]
+            weights = weights - (null @ along).T.reshape(weights.shape)
         return weights if len(weights) == 1 else weights - weights.mean(axis=0)
 
     @cached_property
@@ -115,7 +123,7 @@ def _centred(scores: Floats, p: Floats) -> Floats:
 
 
 def _gram(X: Matrix, factor: Floats) -> Floats:
-    X = X * factor
+    X = X if (factor == 1).all() else X * factor
     return as_dense(X.T @ X)  # NumPy sees the transpose, and does half the work
 
 

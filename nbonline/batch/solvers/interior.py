@@ -44,6 +44,7 @@ def interior_point(problem: Problem, pieces: Pieces, w: Floats) -> Solution:
     heights = A * z.T + B
     slack = heights.max(axis=0) - heights
     slack += slack.mean() or 1.0
+    scale = slack.mean() / np.abs(A).mean()
     dual = np.full(A.shape, 1 / len(A))
     first, solved = None, False
     floor = 0.0 if problem.ridge.any() else problem.rounding
@@ -57,11 +58,13 @@ def interior_point(problem: Problem, pieces: Pieces, w: Floats) -> Solution:
         ratio = dual / slack
         total = ratio.sum(axis=0)
         centred = A - (ratio * A).sum(axis=0) / total
-        hessian = Hessian(design, (ratio * centred**2).sum(axis=0)[:, None], problem.ridge)
+        # A pull towards zero, fading with the gap, stops scores that cost nothing from drifting.
+        pull = min(gap, 1e-3 * abs(objective)) / design.total(z * z + scale**2)
+        hessian = Hessian(design, (ratio * centred**2).sum(axis=0)[:, None] + pull, problem.ridge)
         first = first or hessian
         wanted = -dual
         for corrector in (False, True):
-            g = design.gradient((slopes + (centred * wanted).sum(axis=0))[:, None])
+            g = design.gradient((slopes + (centred * wanted).sum(axis=0))[:, None] + pull * z)
             step = problem.region.step(hessian, g + problem.ridge * w, w)
             change = design.scores(step)
             slack_step = wanted.sum(axis=0) / total - centred * change.T

@@ -60,6 +60,8 @@ class Problem:
         """Whether every row would gladly have these scores scaled up without end."""
         if self.region.bounded or self.ridge.any() or np.vdot(slopes, scores) > 0:
             return False
+        if np.abs(scores[:64]).max() > 1e60:  # some rows gain more than the others lose
+            return True
         Y, values = self.design.Y, self.loss.values
         for rows in slice(64), slice(None):  # a few rows usually settle it
             far = values(1e6 * scores[rows], Y[rows])

@@ -116,7 +116,7 @@ def conjugate_gradient(times: Product, g: Floats, precondition: Product, steps: 
         residual -= size / curvature * bent
         eased = precondition(residual)
         size, before = np.vdot(residual, eased), size
-        if size <= 1e-3 * first:
+        if size <= 1e-2 * first:
             break
         direction = eased + size / before * direction
     return step

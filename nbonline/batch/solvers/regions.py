@@ -10,7 +10,7 @@ from nbonline.batch.solvers import quadratics
 from nbonline.batch.solvers.hessian import Hessian, affordable
 from nbonline.core.arrays import Floats
 
-INNER_STEPS = 200
+INNER_STEPS = 100
 """The most products with the Hessian that one step may take."""
 
 
@@ -58,15 +58,17 @@ class Everywhere(Region):
         return -hessian.solve(gradient)
 
     def iterated_step(self, hessian: Hessian, gradient: Floats, weights: Floats) -> Floats:
-        design, metric = hessian.design, _positive(hessian.diagonal)
+        design, times = hessian.design, hessian.times
+        if hessian.pooled:
+            return quadratics.conjugate_gradient(times, gradient, hessian.pooled.solve, INNER_STEPS)
         if design.n < design.shape[1] and not hessian.ridge.any():
             # Unscaled steps stay in the span of the rows, and so end at the shortest solution.
             # Only columns far out of scale are worth giving that up for.
-            sizes = design.sizes()
+            sizes = design.sizes
             metric = np.maximum(sizes / (100 * np.median(sizes)), 1.0) ** 2
-        return quadratics.conjugate_gradient(
-            hessian.times, gradient, lambda residual: residual / metric, INNER_STEPS
-        )
+        else:
+            metric = _positive(hessian.diagonal.mean(axis=0))
+        return quadratics.conjugate_gradient(times, gradient, lambda r: r / metric, INNER_STEPS)
 
 
 @dataclass(frozen=True)

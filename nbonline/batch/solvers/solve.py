@@ -4,15 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from nbonline.batch.solvers.derivatives import SMOOTH
 from nbonline.batch.solvers.hessian import MAX_WEIGHTS, affordable
 from nbonline.batch.solvers.interior import interior_point, pieces_of
-from nbonline.batch.solvers.newton import SMOOTH, newton
+from nbonline.batch.solvers.newton import newton, smoothed
 from nbonline.batch.solvers.problem import Problem, Solution, is_builtin
 from nbonline.batch.solvers.regions import Ball, Everywhere
 from nbonline.core.arrays import Floats
-
-LARGE = 2**18
-"""Entries. Smaller problems start cold, so that their answer depends on the rows alone."""
 
 
 def solve(problem: Problem, warm: Floats | None = None) -> Solution:
@@ -51,15 +49,20 @@ def _from(start: Floats, problem: Problem, warm: Floats | None) -> Solution:
         reduced, basis = design.in_row_space()
         found = _from(start @ basis.T, Problem(reduced, loss, region, ridge[: design.n]), None)
         return replace(found, weights=found.weights @ basis)
-    if not is_builtin(loss, *SMOOTH):
-        pieces = pieces_of(loss, design.Y) if k == 1 and affordable(design) else None
-        return interior_point(problem, pieces, start) if pieces else newton(problem, start)
-    if design.entries < LARGE or not affordable(design):
+    if not (is_builtin(loss, *SMOOTH) or loss.joint):
+        pieces = pieces_of(loss, design.Y) if affordable(design) else None
+        return interior_point(problem, pieces, start) if pieces else smoothed(problem, start)
+    if not design.large:  # start cold, so that the answer depends on the rows alone
         return newton(problem, start)
-    stride = min(design.n // (100 * k * d), 64)
-    if warm is not None:
-        start = region.project(warm - warm.mean(axis=0) if k > 1 and isinstance(region, Everywhere) else warm)
-    elif stride >= 4 and loss.name not in ("square", "log_wealth"):
-        found = newton(replace(problem, design=design.sample(stride)), start, rough=True)
-        start = found.weights if found.status == "solved" else start
-    return newton(problem, start, stride if stride >= 4 else 1)
+    # 250 rows a weight give a Hessian with which each pass gains more than two digits.
+    stride = min(design.n // (250 * k * d), 64) if affordable(design) and design.dense else 1
+    starts = [] if warm is None else [warm - warm.mean(axis=0) if k > 1 and rotates else warm]
+    sample, _ = design.sample(max(stride, 8))
+    trial = replace(problem, design=sample)
+    if stride >= 3 and warm is None and loss.name != "log_wealth":
+        found = newton(trial, start, stride=max(sample.n // (40 * k * d), 1), rough=True)
+        starts = [found.weights] if found.status == "solved" else []
+    elif starts:  # new rows can make the old best a far worse start than none
+        starts = [start, region.project(starts[0])]
+        starts.sort(key=lambda weights: trial.objective(weights, sample.scores(weights)))
+    return newton(problem, starts[0] if starts else start, stride=stride if stride >= 2 else 1)
