@@ -26,6 +26,10 @@ DESERTED_SECONDS = 15.0
 REST_SECONDS = 0.004
 
 
+class Stopped(BaseException):
+    """Ends a cell that asks for more rows after Stop was pressed."""
+
+
 class Follower(Protocol):
     version: int
 
@@ -161,7 +165,7 @@ class Player(Steering, Audience):
         self._pace = Pace(rows_ahead(self.run, rows), self._seconds)
         # However often a cell calls stream(), its pacing adds up to a few seconds.
         self._seconds = max(self._seconds / 2, 1e-9)
-        end = math.inf if rows is None else self.run.t + rows
+        start, end = self.run.t, math.inf if rows is None else self.run.t + rows
         while self.run.t < end and not self.stopped:
             kernel.listen()
             due = self._rows_due()
@@ -170,6 +174,8 @@ class Player(Steering, Audience):
             self._show(hurried=self._behind(due))
             if not due:
                 time.sleep(REST_SECONDS)
+        if self.stopped and self.run.t == start:
+            raise Stopped
         return True
 
     # Between cells

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from traitlets import Bool, List, Unicode, link, observe
+from traitlets import Bool, List, Unicode, dlink, observe
 
 from nbonline.core.panel import Panel
 from nbonline.views import kernel
@@ -121,12 +121,15 @@ class Controls(Following, Steering):
     _kind = Unicode("controls").tag(sync=True)
 
     def __init__(self, run: RunLike) -> None:
-        self._links: list[link] = []
+        self._links: list[dlink] = []
         super().__init__(run)
-        self._links = [link((self.player, n), (self, n)) for n in Steering.class_trait_names()]
+        for name in Steering.class_trait_names():
+            # Two one-way links, as the player may answer a value with another.
+            theirs, ours = (self.player, name), (self, name)
+            self._links += [dlink(theirs, ours), dlink(ours, theirs)]
 
     def step(self) -> None:
-        """Pause, and go on by one row."""
+        """Pause, and go on by one row. In a notebook, that waits for the present cell to end."""
         self.player.step()
 
     def close(self) -> None:
