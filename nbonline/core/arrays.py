@@ -39,3 +39,10 @@ def joined(arrays: Sequence[Any]) -> Any:
 def stacked(arrays: Sequence[Any]) -> Any:
     """Stack along a new first axis, padding with zeros to the largest."""
     return joined([array[None] for array in arrays])
+
+
+def constant(array: Any, dtype: Any = np.float64) -> Any:
+    """A flat read-only view, so that a compiled loop sees one type. Copies only if it must."""
+    flat = np.ascontiguousarray(array, dtype).reshape(-1)
+    flat.flags.writeable = False
+    return flat

@@ -7,9 +7,8 @@ times one scale, which depends on the total mass, so a sparse row costs only its
 import math
 from typing import Any
 
-import numpy as np
-
-from nbonline.core.routines import FLOAT, FLOATS, INDICES, INT, Pointer, from_bits, inlined, routine
+from nbonline.core.elementary import exp
+from nbonline.core.routines import FLOAT, FLOATS, INDICES, INT, Pointer, inlined, routine
 
 PARAMETER, SCALE, SHIFT, TOTAL, PEAK = range(5)
 HEADER = 8
@@ -20,19 +19,6 @@ LINK = (FLOATS, FLOATS, INDICES, INT, INT)
 CURVATURE = (FLOATS, INDICES, INT, INT, FLOATS, FLOAT)
 # θ, d, and the size of the set.
 PROJECTION = (FLOATS, INT, FLOAT)
-
-_TAYLOR = tuple(1 / math.factorial(n) for n in reversed(range(13)))
-
-
-@inlined
-def exp(x: float) -> float:
-    """eˣ to about 14 digits, in a form that vectorises, held short of overflow and underflow."""
-    octaves = min(max(x, -600.0), 700.0) * math.log2(math.e)
-    whole = np.floor(octaves + 0.5)
-    rest, power = (octaves - whole) * math.log(2.0), 0.0
-    for coefficient in _TAYLOR:
-        power = power * rest + coefficient
-    return float(power * from_bits((np.int64(np.int32(whole)) + 1023) << 52))
 
 
 @inlined
@@ -120,14 +106,6 @@ def _largest(x: Pointer, n: int) -> float:
     for j in range(n):
         largest = max(largest, abs(x[j]))
     return largest
-
-
-@routine(*CURVATURE)
-def squared_length(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, y: float) -> float:
-    total = 0.0
-    for j in range(n):
-        total += x[j] * x[j]
-    return total
 
 
 @routine(*CURVATURE, fastmath=True)

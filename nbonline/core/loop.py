@@ -5,25 +5,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nbonline.core.arrays import Floats, Ints, Matrix
+from nbonline.core.arrays import Floats, Ints, Matrix, constant
 from nbonline.core.compiling import compiled
 from nbonline.core.links import HEADER, SCALE
 from nbonline.core.losses import row_slopes
-from nbonline.core.routines import Pointer, call, inlined, pointer
+from nbonline.core.routines import Pointer, call, inlined, pointer, prefetch
 
-# Figures kept over the rows so far: Σg·w, the latest rate, the largest curvature, and the
-# largest label or first score.
-LINEARISED, LAST_RATE, LARGEST_CURVATURE, NATURAL_SIZE = range(4)
-TOTALS = 4
+# Figures kept over the rows so far: the latest rate, the largest curvature, and the largest label
+# or first score.
+LAST_RATE, LARGEST_CURVATURE, NATURAL_SIZE = range(3)
+TOTALS = 3
 
 
 class Rule(NamedTuple):
     """One choice of parts. Routines are addresses, and 0 leaves one out."""
 
     loss: tuple[int, bool, float, float]
-    curvature: int
     rate: int
     link: int = 0
+    curvature: int = 0
     projection: int = 0
     projection_size: float = 0.0
     momentum: float = 0.0
@@ -37,12 +37,10 @@ class Rule(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """What the loop changes. The first five have one row an output; unused ones may be empty."""
+    """What the loop changes. The first four have one row an output; unused ones may be empty."""
 
     theta: Floats
     link: Floats
-    gradient: Floats
-    """Σg, for the bound."""
     velocity: Floats
     origin: Floats
     """Where decay pulls θ."""
@@ -57,29 +55,22 @@ def flattened(X: Matrix) -> tuple[Any, Any, Any]:
     return constant(X.data), constant(X.indices, np.int32), constant(X.indptr, np.int64)
 
 
-def constant(array: Any, dtype: Any = np.float64) -> Any:
-    """A flat read-only view, copied only if it must be."""
-    flat = np.ascontiguousarray(array, dtype).reshape(-1)
-    flat.flags.writeable = False
-    return flat
-
-
 _NO_COORDINATES, _NO_STARTS = constant([], np.int32), constant([], np.int64)
 
 
 @inlined
-def _dot(w: Pointer, x: Pointer, at: Pointer, n: int, d: int) -> tuple[float, float]:
-    """w·x, and the number of non-zeros in x."""
-    total = non_zeros = 0.0
-    if n == d:
-        for j in range(n):
+def _dot(w: Pointer, x: Pointer, at: Pointer, n: int, d: int) -> tuple[float, float, float]:
+    """w·x, x·x and the number of non-zeros in x."""
+    total = squared = non_zeros = 0.0
+    for j in range(n):
+        squared += x[j] * x[j]
+        non_zeros += 1.0 if x[j] != 0.0 else 0.0
+        if n == d:
             total += w[j] * x[j]
-            non_zeros += 1.0 if x[j] != 0.0 else 0.0
-    else:
+    if n != d:
         for j in range(n):
             total += w[at[j]] * x[j]
-            non_zeros += 1.0 if x[j] != 0.0 else 0.0
-    return total, non_zeros
+    return total, squared, non_zeros
 
 
 @inlined
@@ -120,12 +111,12 @@ def learn(
     marks: Ints,
     scores: Floats,
     scratch: Floats,
-    snapshots: tuple[Floats, Floats, Floats],
+    snapshots: tuple[Floats, Floats],
 ) -> int:
     """Predict, pay and update on each row. Gives how many were learned: fewer if it blew up.
 
     `sample_weights` and `rates` hold one value a row, or one for all. After each number of rows
-    in `marks`, θ, the summed gradient and the totals go into `snapshots`. `scratch` has room for
+    in `marks`, θ and the totals go into `snapshots`. `scratch` has room for
     one row's slopes.
     """
     values, coordinates, starts = rows
@@ -138,26 +129,30 @@ def learn(
         x, at = pointer(values, first), pointer(coordinates, first)
         z, y = pointer(scores, t * k), pointer(labels, t * k)
 
-        non_zeros = 0.0
+        B = non_zeros = 0.0
         for c in range(k):
             if rule.link:
-                score, non_zeros = _dot(pointer(memory.link, c * width + HEADER), x, at, n, d)
+                score, B, non_zeros = _dot(pointer(memory.link, c * width + HEADER), x, at, n, d)
                 score *= memory.link[c, SCALE]
             else:
-                score, non_zeros = _dot(pointer(memory.theta, c * d), x, at, n, d)
+                score, B, non_zeros = _dot(pointer(memory.theta, c * d), x, at, n, d)
             if not math.isfinite(score):
                 return t
             z[c] = min(score - rule.threshold, rule.ceiling)
 
+        if n != d and t + 1 < len(scores):
+            # Fetch the next row's weights while this row's slope is worked out.
+            for j in range(starts[t + 1], starts[t + 2]):
+                prefetch(pointer(memory.theta, coordinates[j]))
+
         row_slopes(rule.loss, z, y, k, slopes)
         weight = sample_weights[t if len(sample_weights) > 1 else 0]
-        B = squared_slope = 0.0
+        squared_slope = 0.0
         for c in range(k):
             squared_slope += slopes[c] * slopes[c]
-            if c == 0 or rule.link:
-                B = max(
-                    B, call(rule.curvature, (x, at, n, d, pointer(memory.link, c * width), y[c]))
-                )
+            if rule.curvature:
+                bend = call(rule.curvature, (x, at, n, d, pointer(memory.link, c * width), y[c]))
+                B = max(B, bend) if c else bend
         B *= weight
         given = rates[t if len(rates) > 1 else 0]
         rate = call(
@@ -195,12 +190,9 @@ def learn(
             if rule.link:
                 link = pointer(memory.link, c * width)
                 link[SCALE] = call(rule.link, (theta, link, at, d if everywhere else n, d))
-            _add(pointer(memory.gradient, c * d), slope, x, at, n, d)
-            totals[LINEARISED] += slope * z[c]
 
         if mark < len(marks) and t + 1 == marks[mark]:
             _copy(memory.theta, snapshots[0], mark)
-            _copy(memory.gradient, snapshots[1], mark)
-            _copy(memory.totals, snapshots[2], mark)
+            _copy(memory.totals, snapshots[1], mark)
             mark += 1
     return len(scores)

@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from nbonline.core.arrays import Floats
+from nbonline.core.arrays import Floats, constant
 from nbonline.core.compiling import compiled
+from nbonline.core.elementary import exp, log1p
 from nbonline.core.routines import FLOAT, Pointer, Routine, call, inlined, pointer, routine
 
 # How a loss wants its labels: as given, in [0, 1], in [−1, 1], as ±1, one-hot, or not at all.
@@ -53,8 +54,8 @@ class Loss:
 
     def slopes(self, scores: Floats, labels: Floats) -> Floats:
         """The derivative of each row's loss in each of its scores."""
-        scores, labels = np.ascontiguousarray(scores), np.ascontiguousarray(labels)
-        return _slopes(self.address_and_settings, scores, labels, np.empty_like(scores))
+        slopes = np.empty(scores.shape)
+        return _slopes(self.address_and_settings, constant(scores), constant(labels), slopes)
 
     @property
     def address_and_settings(self) -> tuple[int, bool, float, float]:
@@ -91,7 +92,7 @@ def row_slopes(loss: Any, z: Pointer, y: Pointer, outputs: int, slopes: Pointer)
 
 @compiled
 def _slopes(loss: Any, scores: Floats, labels: Floats, slopes: Floats) -> Floats:
-    rows, k = scores.shape
+    rows, k = slopes.shape
     for at in range(0, rows * k, k):
         row_slopes(loss, pointer(scores, at), pointer(labels, at), k, pointer(slopes, at))
     return slopes
@@ -153,11 +154,20 @@ def x_log_x(p: Floats) -> Floats:
 
 
 def _logistic(z: Floats, y: Floats, *_: float) -> Floats:
-    loss: Floats = np.log1p(np.exp(-np.abs(z)))
-    loss += z * ((z > 0) - y)
-    if ((y > 0) & (y < 1)).any():  # so that a soft label, too, costs nothing when it is hit
-        loss += x_log_x(y) + x_log_x(1 - y)
+    loss = np.empty(z.shape)
+    if _cross_entropy(constant(z), constant(np.broadcast_to(y, z.shape)), loss.reshape(-1)):
+        loss += x_log_x(y) + x_log_x(1 - y)  # so that a soft label, too, costs nothing when hit
     return loss
+
+
+@compiled
+def _cross_entropy(z: Floats, y: Floats, loss: Floats) -> bool:
+    """Fill `loss`, and say whether any label is soft."""
+    soft = 0.0
+    for i in range(len(z)):
+        loss[i] = log1p(exp(-abs(z[i]))) + z[i] * ((1.0 if z[i] > 0 else 0.0) - y[i])
+        soft += y[i] * (1.0 - y[i])
+    return soft > 0.0
 
 
 def _sigmoid(z: Floats) -> Floats:

@@ -24,8 +24,8 @@ class Mirror(ABC):
 
     link: Routine | None = None
     """Refreshes the weights in the compiled loop. None when they are θ itself."""
-    curvature: Routine = links.squared_length
-    """B for one row: a step of size s on it costs at most ½s²B."""
+    curvature: Routine | None = None
+    """B for one row: a step of size s on it costs at most ½s²B. None for B = x·x."""
     parameter: float = 0.0
     bounded: bool = False
     """Whether the weights stay in a bounded set, so that no rate can blow them up."""

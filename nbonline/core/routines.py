@@ -79,3 +79,16 @@ def from_bits(typing: Any, bits: Any) -> Any:
         return builder.bitcast(given[0], ir.DoubleType())
 
     return FLOAT(numba.int64), generate
+
+
+@intrinsic
+def prefetch(typing: Any, address: Any) -> Any:
+    """In compiled code, ask the processor to bring this address into its cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch", [byte], kind)
+        builder.call(fetch, [builder.bitcast(given[0], byte), word(0), word(3), word(1)])
+
+    return numba.void(address), generate

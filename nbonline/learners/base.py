@@ -52,6 +52,8 @@ class Evidence:
     comparator: Floats
     comparator_loss: Floats
     """Cumulative."""
+    linearised_regret: Floats
+    """Σg·(w − u), which convexity puts above the regret; zeros unless the learner asks for it."""
     state: State
     """The whole state, now."""
     rows: Callable[[], list[Rows]]
@@ -103,6 +105,8 @@ class Learner(ABC):
     """The names that `panel` draws. One that is also a general panel replaces it."""
     weights_are_shares: ClassVar[bool] = False
     """Whether its weights sum to one and are best drawn stacked."""
+    linearised: ClassVar[bool] = False
+    """Whether its bounds need `Evidence.linearised_regret`. Its comparator must then be linear."""
     takes_sample_weights: ClassVar[bool] = False
     advice: ClassVar[str] = "Lower its rate, or give none and it tunes itself."
     """What to do when it becomes unstable."""

@@ -7,9 +7,8 @@ import numpy as np
 from nbonline.batch.comparators import Fit
 from nbonline.core.arrays import Floats, Ints
 from nbonline.tracks.record import Record
-from nbonline.tracks.reference import Moving, widened
+from nbonline.tracks.reference import Moving
 from nbonline.tracks.standing import Past, Standing, thinned
-from nbonline.tracks.tally import sums_at
 from nbonline.tracks.trace import positions
 
 PREFIX_BITS = 4
@@ -23,8 +22,8 @@ class Hindsight:
         self.prefix = prefix
         self._fit: Fit | None = None
         self._solved_at, self._solve_again_after = 0, 0.0
-        self._t, self._paid = np.zeros(1, np.int64), np.zeros(1)
-        self._prefixes: dict[int, tuple[Floats, float]] = {}
+        self._t, self._paid = np.zeros(1, np.int64), np.zeros((1, 2))
+        self._prefixes: dict[int, tuple[Floats, Floats]] = {}
         self._exact: Standing | None = None
 
     def standing(self, record: Record, live: bool = False) -> Standing:
@@ -62,22 +61,20 @@ class Hindsight:
 
     def _paid_at(self, record: Record, fit: Fit, t: Ints) -> Floats:
         if record.tally:
-            return record.tally.paid(fit.weights, Past(record, t).column("tally"))
+            return record.tally.payments(fit.weights, Past(record, t).column("tally"))
         # Checkpoints are only ever dropped or added at the end, so the earlier ones are known.
-        view, comparison = record.reference
-        done, weights = int(self._t[-1]), widened(fit.weights, view)
+        done = int(self._t[-1])
         known = t[t <= done]
         paid, total = [self._paid[np.searchsorted(self._t, known)]], self._paid[-1]
-        for rows in view.kept(record.history, done, record.t):
+        for rows, scores in record.scored(done, record.t, record.reference[0]):
             marks = t[(t > rows.start) & (t <= rows.start + len(rows))] - rows.start
-            sums = total + sums_at(rows.weighted(comparison.losses(weights, rows)), marks)
+            sums = total + record.payments(fit.weights, rows, scores, marks)
             paid, total = [*paid, sums[:-1]], sums[-1]
         self._t, self._paid = t, np.concatenate(paid)
         return self._paid
 
     def _prefix_standing(self, record: Record, t: Ints) -> Standing:
         t = t[np.isin(t, positions(0, record.t, PREFIX_BITS)) | (t == record.t)]
-        view, comparison = record.reference
         known, self._prefixes = self._prefixes, {}
         for stop in t.tolist():
             if stop not in known or stop == record.t:
@@ -85,10 +82,10 @@ class Hindsight:
                 if record.tally and (stop > record.history.kept or stop == record.t):
                     paid = self._paid_at(record, fit, np.array([stop]))[0]
                 else:
-                    u, blocks = widened(fit.weights, view), view.kept(record.history, 0, stop)
-                    paid = sum(rows.weighted(comparison.losses(u, rows)).sum() for rows in blocks)
-                known[stop] = fit.weights, float(paid)
+                    blocks = record.scored(0, stop, record.reference[0])
+                    paid = sum(record.payments(fit.weights, *each, t[:0])[0] for each in blocks)
+                known[stop] = fit.weights, paid
             self._prefixes[stop] = known[stop]
         weights, totals = zip(*self._prefixes.values(), strict=True)
         past = Past(record, np.append(0, t))
-        return Standing(past, fit, np.append(0.0, totals), [weights[0], *weights])
+        return Standing(past, fit, np.array([(0, 0), *totals]), [weights[0], *weights])

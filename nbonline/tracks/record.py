@@ -8,21 +8,22 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from nbonline.batch.comparators import Comparison, Fit
-from nbonline.core.arrays import Floats, Ints
+from nbonline.core.arrays import Floats, Ints, padded
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.rows import Rows
 from nbonline.learners.base import Learner, Snapshots, State
-from nbonline.tracks.blocks import appended, between
+from nbonline.tracks.blocks import SMALL, appended, between
 from nbonline.tracks.history import History
 from nbonline.tracks.lag import Lag
 from nbonline.tracks.reference import Against, Given, Moving, reference, widened
 from nbonline.tracks.scorecard import Scorecard
-from nbonline.tracks.tally import Tally, sums_at
+from nbonline.tracks.tally import Tally, moments, payments, sums_at
 from nbonline.tracks.trace import Trace, positions, together
 from nbonline.tracks.view import View
 
@@ -79,8 +80,21 @@ class Record:
         if self.unstable:
             return self
         kept = self.t + len(chunk) <= history.kept
-        record = (self if kept or self.tally else self.tallied())._following(chunk.schema)
-        return record._learned(chunk, history, kept)
+        record = (self if kept else self.tallied())._following(chunk.schema)
+        stop, size = self.t + len(chunk), sum(array.nbytes for array in record.now.values())
+        trace = record.trace.fit_for(stop, size)
+        record = record if trace is record.trace else replace(record, trace=trace)
+        marks = positions(self.t, stop, trace.bits) - self.t
+        if size < SMALL:
+            return record._learned(chunk, history, kept, marks)
+        # A large state is not copied out: learning stops at each checkpoint, which keeps it.
+        for start, end in pairwise(sorted({0, *marks.tolist(), len(chunk)})):
+            record = record._learned(chunk.part(start, end), history, kept, marks[:0])
+            if record.unstable:
+                break
+            if end in marks:
+                record = replace(record, trace=record.trace.after(record.now))
+        return record
 
     def _following(self, schema: Schema) -> "Record":
         view = self.view.following(schema)
@@ -90,11 +104,9 @@ class Record:
         lag = self.lag and replace(self.lag, state=grown(self.lag.state, view.task))
         return replace(self, view=view, state=grown(self.state, view.task), lag=lag)
 
-    def _learned(self, chunk: Chunk, history: History, kept: bool) -> "Record":
+    def _learned(self, chunk: Chunk, history: History, kept: bool, marks: Ints) -> "Record":
         learner, task = self.view.learner, self.view.task
         rows, stop = self.view.rows(chunk, self.t), self.t + len(chunk)
-        trace = self.trace.fit_for(stop, sum(array.nbytes for array in self.now.values()))
-        marks = positions(self.t, stop, trace.bits) - self.t
         state, lag = learner.copy(self.state), self.lag
         scores, block = learner.learn(state, rows, task, marks)
         if lag and len(scores) == len(rows):
@@ -105,19 +117,22 @@ class Record:
         if not np.isfinite(totals[-1]):
             sound = int(np.append(np.isfinite(np.cumsum(losses)), False).argmin())
             sound = min(sound, len(chunk) - 1)
-            record = self._learned(chunk.part(0, sound), history, kept) if sound else self
+            part, marks = chunk.part(0, sound), marks[marks <= sound]
+            record = self._learned(part, history, kept, marks) if sound else self
             return replace(record, unstable=True)
 
         block |= {"t": self.t + marks, "loss": self.loss + np.asarray(totals[:-1])}
         tally, card = self.tally, self.card
         if tally:
-            tally, tallied = self._tally_after(tally, chunk, self.t, marks)
+            tally, tallied = self._tally_after(
+                tally, self.reference[0].rows(chunk, self.t), scores, marks
+            )
             block, card = block | tallied, card.after(rows, scores, self.view)
         return replace(
             self,
             history=history,
             state=state,
-            trace=trace.after(block),
+            trace=self.trace.after(block),
             t=stop,
             loss=self.loss + float(totals[-1]),
             scores=appended(self.scores, scores, _bytes, _merged) if kept else self.scores,
@@ -154,29 +169,34 @@ class Record:
         size = tally.total.nbytes + sum(array.nbytes for array in self.now.values())
         trace = self.trace.fit_for(self.t, size)
         checkpoints, blocks = together(trace.blocks), [{"tally": tally.total[None]}]
-        for first, chunk in self.history.between(0, self.t):
-            marks = positions(first, first + len(chunk), trace.bits) - first
-            tally, block = self._tally_after(tally, chunk, first, marks)
+        for rows, scores in self.scored(0, self.t, view):
+            marks = positions(rows.start, rows.start + len(rows), trace.bits) - rows.start
+            tally, block = self._tally_after(tally, rows, scores, marks)
             blocks.append(block)
         trace = Trace((checkpoints | together(blocks),), trace.bits)
         return replace(self, trace=trace, tally=tally, card=self.scorecard)
 
     def _tally_after(
-        self, tally: Tally, chunk: Chunk, start: int, marks: Ints
+        self, tally: Tally, rows: Rows, scores: Floats, marks: Ints
     ) -> tuple[Tally, Snapshots]:
-        view, comparison = self.reference
-        rows = view.rows(chunk, start)
         if tally.exact:
-            return tally.after(rows, marks, None)
-        return tally.after(
-            rows, marks, comparison.losses(widened(tally.frozen.weights, view), rows)
-        )
+            return tally.after(moments(rows, scores, marks))
+        return tally.after(self.payments(tally.frozen.weights, rows, scores, marks))
 
-    def scored(self, start: int, stop: int) -> Iterator[tuple[Rows, Floats]]:
+    def payments(self, weights: Floats, rows: Rows, scores: Floats, marks: Ints) -> Floats:
+        """The comparator's loss and the linearised regret on these rows, at marks and in all."""
+        view, comparison = self.reference
+        wanted = self.view.learner.linearised and not isinstance(comparison, Moving)
+        return payments(comparison, widened(weights, view), rows, scores if wanted else None, marks)
+
+    def scored(
+        self, start: int, stop: int, view: View | None = None
+    ) -> Iterator[tuple[Rows, Floats]]:
         """The kept rows from start to stop, with the scores that it gave them."""
-        for scores, first, low, high in between(self.scores, start, stop):
-            for rows in self.view.kept(self.history, first + low, first + high):
-                yield rows, scores[rows.start - first :][: len(rows)]
+        for block, first, low, high in between(self.scores, start, stop):
+            for rows in (view or self.view).kept(self.history, first + low, first + high):
+                # A class that had not joined yet was given no chance.
+                yield rows, padded(block[rows.start - first :][: len(rows)], rows.Y.shape, -1e300)
 
     @cached_property
     def scorecard(self) -> Scorecard:

@@ -24,8 +24,7 @@ class Scorecard:
 
     def after(self, rows: Rows, scores: Floats, view: View) -> "Scorecard":
         task, label_sum = view.task, padded(self.label_sum, rows.Y.shape[1:])
-        # A class that had not joined yet was given no chance.
-        scored = {LEARNER: padded(scores, rows.Y.shape, -1e300)}
+        scored = {LEARNER: scores}
         if task.loss.labels != "none":
             sums = label_sum + np.cumsum(rows.Y, axis=0) - rows.Y
             count = np.arange(self.t, self.t + len(rows), dtype=float)[:, None]

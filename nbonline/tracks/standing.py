@@ -67,9 +67,14 @@ class Standing:
 
     past: Past
     fit: Fit
-    paid: Floats
+    payments: Floats
+    """The comparator's loss and the linearised regret: two columns."""
     comparators: list[Floats] | None = None
     """For prefix regret, the comparator at each checkpoint."""
+
+    @property
+    def paid(self) -> Floats:
+        return self.payments[:, 0]
 
     @property
     def regret(self) -> Floats:
@@ -79,7 +84,9 @@ class Standing:
         """Only as far as row t."""
         past = self.past.until(t)
         n = len(past.t)
-        return Standing(past, self.fit, self.paid[:n], self.comparators and self.comparators[:n])
+        return Standing(
+            past, self.fit, self.payments[:n], self.comparators and self.comparators[:n]
+        )
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -91,6 +98,7 @@ class Standing:
             past.loss,
             widened(self.fit.weights, record.reference[0]),
             self.paid,
+            self.payments[:, 1],
             record.state,
             self._rows,
             bool(record.earlier_rates),
@@ -134,6 +142,7 @@ class Standing:
                 loss=whole.loss[[0, i]],
                 comparator=widened(u, self.past.record.reference[0]),
                 comparator_loss=self.paid[[0, i]],
+                linearised_regret=whole.linearised_regret[[0, i]],
             )
             for i, u in enumerate(each)
         ]

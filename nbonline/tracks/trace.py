@@ -14,7 +14,7 @@ from nbonline.learners.base import Snapshots
 from nbonline.tracks.blocks import appended
 
 FINEST = 7
-BUDGET = 128 << 20
+BUDGET = 64 << 20
 
 
 def positions(start: int, stop: int, bits: int) -> Ints:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nbonline.core import links, loop, rates
-from nbonline.core.arrays import Floats, Ints, Matrix, padded
+from nbonline.core.arrays import Floats, Ints, Matrix, constant, padded
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.errors import DataError
 from nbonline.core.mirrors import Mirror
@@ -25,7 +25,7 @@ Rate = float | Callable[[int], float] | None
 class Additive(Learner):
     """θ ← θ − ηg, and the weights are the link of θ."""
 
-    traced = ("theta", "gradient", "totals")
+    traced = ("theta", "totals")
     takes_sample_weights = True
     needs_raw_inputs: ClassVar[bool] = False
 
@@ -86,7 +86,6 @@ class Additive(Learner):
         unused = theta[:, :0]
         state = {
             "theta": theta,
-            "gradient": np.zeros_like(theta),
             "velocity": np.zeros_like(theta if parts.get("momentum") else unused),
             "origin": (theta if parts.get("decay") else unused).copy(),
             "tuning": np.zeros(rates.MEMORY),
@@ -99,7 +98,7 @@ class Additive(Learner):
     def grown(self, state: State, task: Task) -> State:
         shape = (task.outputs, len(task.features))
         state, origin = self.copy(state), self.mirror.origin(shape[1])
-        for name, fill in {"theta": origin, "origin": origin, "gradient": 0, "velocity": 0}.items():
+        for name, fill in {"theta": origin, "origin": origin, "velocity": 0}.items():
             state[name] = padded(state[name], shape if state[name].size else (shape[0], 0), fill)
         return self._linked(state, task)
 
@@ -120,9 +119,9 @@ class Additive(Learner):
         can_blow_up = loss.labels == "numbers" and loss.steepness and not mirror.bounded
         rule = loop.Rule(
             loss.address_and_settings,
-            mirror.curvature.address,
             rate_rule.address,
             mirror.link.address if mirror.link else 0,
+            mirror.curvature.address if mirror.curvature else 0,
             overshoot=2 / loss.steepness if can_blow_up and loss.steepness else math.inf,
             **self.parts(task),
         )
@@ -132,9 +131,9 @@ class Additive(Learner):
             rule,
             loop.Memory(*(state[name] for name in loop.Memory._fields)),
             loop.flattened(rows.X),
-            loop.constant(rows.Y),
-            loop.constant(1.0 if rows.weight is None else rows.weight),
-            loop.constant(given),
+            constant(rows.Y),
+            constant(1.0 if rows.weight is None else rows.weight),
+            constant(given),
             marks,
             scores,
             np.empty(task.outputs),

@@ -27,6 +27,7 @@ class Descent(Additive):
     decay: float = 0.0
 
     own_panels = ("split",)
+    linearised = True
 
     def __post_init__(self) -> None:
         if self.loss is not None and loss_named(self.loss).name == "zero_one":
@@ -44,7 +45,7 @@ class Descent(Additive):
 
     def _data_dependent(self, evidence: Evidence) -> Bound:
         """regret ≤ Σg·(w − u) + D(u, w)/η, for any convex loss at any rates."""
-        linearised = _linearised_regret(evidence)
+        linearised = evidence.linearised_regret
         regret = evidence.loss - evidence.comparator_loss
         rounding = 1e-6 * (np.abs(evidence.loss) + np.abs(evidence.comparator_loss)) + 1e-300
         if evidence.task.loss.custom and (regret > linearised + rounding).any():
@@ -99,7 +100,7 @@ class Descent(Additive):
 
     def panel(self, name: str, evidence: Evidence) -> Panel:
         """regret = divergence drop + step cost − convexity gap."""
-        regret, linearised = evidence.loss - evidence.comparator_loss, _linearised_regret(evidence)
+        regret, linearised = evidence.loss - evidence.comparator_loss, evidence.linearised_regret
         parts = {"regret": regret, "− convexity gap": regret - linearised}
         note = why_rate_varies(self, evidence)
         if note or self.momentum or self.decay or "projection" in self.parts(evidence.task):
@@ -112,9 +113,3 @@ class Descent(Additive):
         t = evidence.t.astype(float)
         series = [Series(label, t, y, colour=i - 1) for i, (label, y) in enumerate(parts.items())]
         return Panel("Where regret comes from", series, ylabel="total loss", note=note)
-
-
-def _linearised_regret(evidence: Evidence) -> Floats:
-    """Σg·(w − u), which convexity puts above the regret."""
-    against = np.vecdot(evidence.snapshots["gradient"], evidence.comparator).sum(-1)
-    return np.asarray(evidence.snapshots["totals"][:, loop.LINEARISED] - against)

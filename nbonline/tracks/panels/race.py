@@ -31,7 +31,7 @@ def regret(entries: Sequence[Entry]) -> Panel:
     sound = [e for e in real if not e.track.unstable]
     reach = LOOSE * max((np.abs(entry.standing.regret).max() for entry in sound), default=0.0)
     notes = _grouped("{} against {}.", ((e.name, e.standing.fit.label) for e in real))
-    off_plot, withdrawn = [], []
+    withdrawn = []
     for entry in real:
         t = entry.standing.past.t.astype(float)
         for i, bound in enumerate(entry.standing.bounds):
@@ -39,13 +39,11 @@ def regret(entries: Sequence[Entry]) -> Panel:
                 label, fits = f"{entry.name} bound ({bound.label})", bound.values.max() <= reach
                 style: Style = "dotted" if i else "dashed"
                 series.append(Series(label, t, bound.values, style, entry.colour, bool(fits)))
-                off_plot += [] if fits else [f"{entry.name} {bound.label} {bound.values[-1]:.3g}"]
             elif i == 0:
                 withdrawn.append((entry.name, bound.reason))
     notes += _grouped("No bound for {}: {}.", withdrawn)
-    notes.append(_listed("Bounds that run off the plot: {}.", off_plot))
     title = "Prefix regret" if any(e.standing.comparators for e in real) else "Regret"
-    return Panel(title, _sound(series, entries), ylabel=_loss_name(entries), note=_caption(notes))
+    return Panel(title, _sound(series, entries), ylabel=_loss_name(entries), note=" ".join(notes))
 
 
 def loss(entries: Sequence[Entry]) -> Panel:
@@ -68,7 +66,7 @@ def recent(entries: Sequence[Entry]) -> Panel:
 def error(entries: Sequence[Entry]) -> Panel:
     series, kinds = [], set()
     for entry in entries:
-        each = [labels.errors(z, rows.Y[:, : z.shape[1]], entry.task) for rows, z in entry.scored()]
+        each = [labels.errors(z, rows.Y, entry.task) for rows, z in entry.scored()]
         if entry.task.loss.labels == "none" or not each:
             continue
         sums = np.append(0.0, np.cumsum(np.concatenate(each)))
@@ -89,7 +87,7 @@ def outcome(entries: Sequence[Entry]) -> Panel:
     for entry in (e for e in entries if e.task.loss.labels != "none" and not e.ghost):
         loss, pairs = entry.task.loss, []
         for rows, scores in entry.scored(POINTS):
-            Y, predicted = rows.Y[:, : scores.shape[1]], loss.transfer(scores)
+            Y, predicted = rows.Y, loss.transfer(scores)
             given = (
                 (Y.argmax(1), np.vecdot(Y, predicted)) if loss.joint else (Y.T[0], predicted.T[0])
             )
@@ -163,7 +161,3 @@ def _grouped(sentence: str, pairs: Iterable[tuple[str, str]]) -> list[str]:
     for name, remark in pairs:
         about.setdefault(remark, []).append(name)
     return [sentence.format(", ".join(names), remark) for remark, names in about.items()]
-
-
-def _caption(sentences: list[str]) -> str:
-    return " ".join(filter(None, sentences))
