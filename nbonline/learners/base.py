@@ -107,6 +107,8 @@ class Learner(ABC):
     """Whether its weights sum to one and are best drawn stacked."""
     linearised: ClassVar[bool] = False
     """Whether its bounds need `Evidence.linearised_regret`. Its comparator must then be linear."""
+    absent: ClassVar[float] = 0.0
+    """What `read` is padded with, on rows from before a feature joined."""
     takes_sample_weights: ClassVar[bool] = False
     advice: ClassVar[str] = "Lower its rate, or give none and it tunes itself."
     """What to do when it becomes unstable."""
@@ -125,10 +127,7 @@ class Learner(ABC):
         return schema.features
 
     def read(self, chunk: Chunk) -> Matrix:
-        """Its inputs. May raise `BadRow`, or `DataError` for a stream that it cannot take at all.
-
-        Rows from before a feature joined are padded with zeros afterwards.
-        """
+        """Its inputs. May raise `BadRow`, or `DataError` for a stream that it cannot take at all."""
         return chunk.X
 
     # How it learns

@@ -7,7 +7,7 @@ import numpy as np
 
 from nbonline.core.arrays import Floats
 from nbonline.core.chunk import Chunk
-from nbonline.tracks import labels
+from nbonline.learners import labels
 from nbonline.tracks.history import History
 from nbonline.tracks.track import Track
 

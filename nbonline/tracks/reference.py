@@ -48,6 +48,7 @@ class Given(Comparison):
 class Moving(Comparison):
     """A linear predictor for each row, chosen by the user. The last one serves all later rows."""
 
+    within: Comparison
     path: Floats
     __hash__, __eq__ = object.__hash__, object.__eq__
 
@@ -58,8 +59,7 @@ class Moving(Comparison):
         return Fit(self.at(sum(map(len, blocks)) - 1), "the given moving weights")
 
     def losses(self, weights: Floats, rows: Rows) -> Floats:
-        products = rows.X * self.at(rows.start + np.arange(len(rows)))
-        return self.loss.values(np.asarray(products.sum(axis=1))[:, None], rows.Y)
+        return self.within.moving_losses(self.at(rows.start + np.arange(len(rows))), rows)
 
 
 def reference(view: View, against: Against) -> tuple[View, Comparison]:
@@ -75,7 +75,7 @@ def reference(view: View, against: Against) -> tuple[View, Comparison]:
     if against.shape == linear or against.shape == view.learner.comparator_shape(task):
         return view, Given(own.loss, own, against)
     if against.shape[1:] == linear and not task.loss.joint:
-        return view, Moving(own.loss, against)
+        return view, Moving(own.loss, own, against)
     raise DataError(
         f"against= has shape {against.shape}, but the weights of {view.learner!r} have "
         f"{view.learner.comparator_shape(task) or linear}. Give one for each feature."

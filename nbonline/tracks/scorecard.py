@@ -6,7 +6,7 @@ import numpy as np
 
 from nbonline.core.arrays import Floats, padded
 from nbonline.core.rows import Rows
-from nbonline.tracks import labels
+from nbonline.learners import labels
 from nbonline.tracks.view import View
 
 LEARNER, RUNNING_MEAN = "", "running mean"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from nbonline.core.errors import DataError
-from nbonline.tracks import labels
+from nbonline.learners import labels
 from nbonline.tracks.scorecard import LEARNER
 from nbonline.tracks.track import Track
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from nbonline.core.arrays import Floats, joined
 from nbonline.core.chunk import Chunk
+from nbonline.learners import labels
 from nbonline.learners.base import Bound, Learner
 from nbonline.streams.feed import Feed
-from nbonline.tracks import labels
 from nbonline.tracks.hindsight import Hindsight
 from nbonline.tracks.record import Record
 from nbonline.tracks.standing import Standing
@@ -124,6 +124,13 @@ class Track:
     def weights(self) -> Floats:
         view = self.begun.view
         return view.learner.current_weights(self.begun.state, view.task)
+
+    @property
+    def model(self) -> Any:
+        """For a River or scikit-learn model, a copy that has learned the rows so far."""
+        if "model" not in self.begun.state:
+            raise AttributeError(f"{self.learner!r} is no other library's model. Read .weights.")
+        return self.begun.state["model"].copy()
 
     @property
     def comparator(self) -> Floats:

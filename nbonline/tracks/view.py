@@ -8,8 +8,8 @@ from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss
 from nbonline.core.rows import Rows
+from nbonline.learners import labels
 from nbonline.learners.base import Learner, Task
-from nbonline.tracks import labels
 from nbonline.tracks.history import History
 
 
@@ -42,7 +42,7 @@ class View:
         if chunk.schema is self.task.schema:
             return X
         joined_since = len(self.task.features) - len(self.learner.features(chunk.schema))
-        return padded(X, (len(chunk), X.shape[1] + joined_since))
+        return padded(X, (len(chunk), X.shape[1] + joined_since), self.learner.absent)
 
     def rows(self, chunk: Chunk, start: int) -> Rows:
         """`chunk`, widened to the features and classes known now."""

@@ -40,6 +40,10 @@ class Comparison(ABC):
         """
         return self.loss.values(rows.X @ np.atleast_2d(weights).T, rows.Y)
 
+    def moving_losses(self, path: Floats, rows: Rows) -> Floats:
+        """What is paid by one member a row."""
+        return self.loss.values(np.asarray((rows.X * path).sum(axis=1))[:, None], rows.Y)
+
     def contains(self, weights: Floats) -> bool:
         """Whether `weights` is a member, so that the learner's bounds hold against it."""
         return True

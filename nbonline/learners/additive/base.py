@@ -113,22 +113,26 @@ class Additive(Learner):
             loop.relink(mirror.link.address, state["theta"], state["link"])
         return state
 
-    def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
+    def rule(self, task: Task, rate_rule: Routine) -> loop.Rule:
+        """Its parts, as the compiled loop takes them."""
         mirror, loss = self.mirror, task.loss
-        rate_rule, given = self.rate_rule(rows)
-        can_blow_up = loss.labels == "numbers" and loss.steepness and not mirror.bounded
-        rule = loop.Rule(
+        # Other losses have bounded slopes, so their weights can only drift.
+        steepness = loss.steepness if loss.labels == "numbers" and not mirror.bounded else None
+        return loop.Rule(
             loss.address_and_settings,
             rate_rule.address,
             mirror.link.address if mirror.link else 0,
             mirror.curvature.address if mirror.curvature else 0,
-            overshoot=2 / loss.steepness if can_blow_up and loss.steepness else math.inf,
+            overshoot=2 / steepness if steepness else math.inf,
             **self.parts(task),
         )
+
+    def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
+        rate_rule, given = self.rate_rule(rows)
         scores = np.empty(rows.Y.shape)
         snapshots = tuple(np.empty((len(marks), *state[name].shape)) for name in self.traced)
         learned = loop.learn(
-            rule,
+            self.rule(task, rate_rule),
             loop.Memory(*(state[name] for name in loop.Memory._fields)),
             loop.flattened(rows.X),
             constant(rows.Y),

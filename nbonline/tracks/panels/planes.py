@@ -7,7 +7,7 @@ import numpy as np
 from nbonline.core.arrays import Floats
 from nbonline.core.panel import Image, Panel, Series, Text
 from nbonline.core.rows import Rows
-from nbonline.tracks import labels
+from nbonline.learners import labels
 from nbonline.tracks.panels.entry import Entry
 
 GRID, SAMPLE = 48, 400

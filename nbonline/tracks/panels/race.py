@@ -7,7 +7,7 @@ import numpy as np
 
 from nbonline.core.arrays import Floats
 from nbonline.core.panel import Panel, Series, Style
-from nbonline.tracks import labels
+from nbonline.learners import labels
 from nbonline.tracks.panels.entry import Entry
 
 LOOSE = 3
