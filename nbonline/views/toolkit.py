@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from traitlets import Bool, List, Unicode, dlink, observe
+from traitlets import Bool, List, Unicode, observe
 
 from nbonline.core.panel import Panel
 from nbonline.views import kernel
@@ -16,6 +16,7 @@ from nbonline.views.widget import Framed
 from nbonline.views.wire import pack
 
 INSPECTED_FEATURES = 8
+STEERED = Steering.class_trait_names()
 
 
 class Following(Framed):
@@ -121,21 +122,24 @@ class Controls(Following, Steering):
     _kind = Unicode("controls").tag(sync=True)
 
     def __init__(self, run: RunLike) -> None:
-        self._links: list[dlink] = []
-        super().__init__(run)
-        for name in Steering.class_trait_names():
-            # Two one-way links, as the player may answer a value with another.
-            theirs, ours = (self.player, name), (self, name)
-            self._links += [dlink(theirs, ours), dlink(ours, theirs)]
+        player = Player.of(run)
+        super().__init__(run, **{name: getattr(player, name) for name in STEERED})
+        self.observe(self._mirror, STEERED)
+        player.observe(self._mirror, STEERED)
 
     def step(self) -> None:
         """Pause, and go on by one row. In a notebook, that waits for the present cell to end."""
         self.player.step()
 
     def close(self) -> None:
-        while self._links:
-            self._links.pop().unlink()
+        if self in self.player.followers:
+            self.player.unobserve(self._mirror, STEERED)
         super().close()
+
+    def _mirror(self, change: Any) -> None:
+        # The value now rather than `change.new`, as the player may have answered it with another.
+        other = self.player if change.owner is self else self
+        setattr(other, change.name, getattr(change.owner, change.name))
 
     def _content(self) -> dict[str, Any]:
         run, busy = self.run, self.player.in_cell
