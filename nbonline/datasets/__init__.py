@@ -1,5 +1,6 @@
 """Synthetic streams with a known target, and public data."""
 
+from nbonline.datasets.real import breast_cancer, diabetes, digits, iris, wine
 from nbonline.datasets.synthetic import (
     dense_target,
     hadamard,
@@ -8,4 +9,15 @@ from nbonline.datasets.synthetic import (
     unit_vectors,
 )
 
-__all__ = ["dense_target", "hadamard", "shifting", "sparse_target", "unit_vectors"]
+__all__ = [
+    "breast_cancer",
+    "dense_target",
+    "diabetes",
+    "digits",
+    "hadamard",
+    "iris",
+    "shifting",
+    "sparse_target",
+    "unit_vectors",
+    "wine",
+]

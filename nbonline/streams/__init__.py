@@ -2,7 +2,8 @@
 
 from nbonline.streams.adversary import Adversary
 from nbonline.streams.feed import Feed as Feed
+from nbonline.streams.files import read
 from nbonline.streams.hashing import unchanged as unchanged
 from nbonline.streams.stream import Stream
 
-__all__ = ["Adversary", "Stream"]
+__all__ = ["Adversary", "Stream", "read"]

@@ -15,8 +15,13 @@ from nbonline.streams.cursors import Cursor, Ledger
 from nbonline.streams.encoding.encoder import Encoder
 from nbonline.streams.rows import Rows, gaps
 from nbonline.streams.sources.arranged import Arranged
-from nbonline.streams.sources.base import Source
-from nbonline.streams.stream import Stream, source_to_predict
+from nbonline.streams.sources.base import Options, Source
+from nbonline.streams.sources.iterables import EXHAUSTED, IterableSource, Tap
+from nbonline.streams.sources.opening import is_table
+from nbonline.streams.sources.questions import open_questions
+from nbonline.streams.stream import Stream
+
+_TAPS = 16
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,8 @@ class Feed:
         self._block: _Block | None = None
         self._used = 0
         self._shelf: tuple[Cursor, ...] = ()
+        self._taps: dict[int, Tap] = {}
+        """The latest iterables, by identity, with the rows drawn from them but not used."""
         self._by_index = False
         self._changes: tuple[str, ...] = ()
         self._stride = 0
@@ -91,7 +98,7 @@ class Feed:
     def attach(self, stream: Stream) -> None:
         """Make `stream` current. Data that the run has met continues where it stopped."""
         self._settle()
-        place, source = self._place, stream.source
+        place, source = self._place, self._tapped(stream.refreshed())
         if place.encoder is None:
             encoder = Encoder.plan(source, stream.loss)
         else:
@@ -121,11 +128,13 @@ class Feed:
                 return None
         chunk, start = self._block.chunk, self._used
         self._used = min(len(chunk), start + limit)
+        self._tell_source()
         return chunk if self._used - start == len(chunk) else chunk.part(start, self._used)
 
     def give_back(self, chunk: Chunk, used: int) -> None:
         """Stand as if only the first `used` rows of the chunk just taken had been."""
         self._used -= len(chunk) - used
+        self._tell_source()
         self._settle()
 
     def skip(self, n: int = 1) -> None:
@@ -134,14 +143,20 @@ class Feed:
         while n > 0 and (rows := self._next_rows(n)):
             labelled = self._labelled(rows)
             count = len(rows) if labelled is None else len(labelled)
-            self._advance(rows, skipped=count, unlabelled=len(rows) - count)
+            self._pass_over(rows, skipped=count)
             n -= count
 
     def encode(self, X: Any) -> Chunk:
         """Rows to predict on, prepared by the statistics so far."""
-        encoder = self._encoder()
-        source = source_to_predict(X, encoder.schema, self._source)
-        return self._applied(source, 0, (source.length or 0) + source.waiting)
+        if isinstance(X, Stream):
+            source = X.refreshed()
+        else:
+            encoder, options = self._encoder(), self.stream.options if self.stream else Options()
+            known = encoder.kinds() if is_table(X) else None
+            source = open_questions(X, options, known, len(encoder.schema.raw_features))
+        if source.length is None:
+            raise DataError("Predicting would use up this iterator. Pass a list of its rows.")
+        return self._applied(source, 0, source.length + source.waiting)
 
     def pending(self) -> Chunk | None:
         """The trailing rows that have no label yet."""
@@ -201,7 +216,27 @@ class Feed:
 
     def _spent(self) -> int:
         one_shot = self._source is not None and self._source.length is None
-        return self._place.spent + (self._used if one_shot else 0)
+        return self._place.spent + (self._block.span(self._used) if self._block and one_shot else 0)
+
+    def _tapped(self, source: Source) -> Source:
+        """A one-shot source as this run left it. Each run iterates a collection for itself."""
+        if not isinstance(source, IterableSource):
+            return source
+        origin = source.tap.origin
+        tap = self._taps.get(id(origin)) or Tap.on(origin)
+        if id(origin) not in self._taps and not tap.peek(1):
+            raise DataError(EXHAUSTED)
+        self._taps = dict([*self._taps.items(), (id(origin), tap)][-_TAPS:])
+        return IterableSource(tap, source.options)
+
+    def _tell_source(self) -> None:
+        if self._source and self._block:
+            self._source.used_up_to(self._block.rows, self._block.span(self._used))
+
+    def _pass_over(self, rows: Rows, skipped: int = 0) -> None:
+        assert self._source is not None
+        self._source.used_up_to(rows, len(rows))
+        self._advance(rows, unlabelled=len(rows) - skipped, skipped=skipped)
 
     def _encoder(self) -> Encoder:
         """The encoder after the rows handed out, which may be midway through a block."""
@@ -248,7 +283,7 @@ class Feed:
         while rows := self._next_rows(size):
             labelled = self._labelled(rows)
             if labelled is not None and not len(labelled):
-                self._advance(rows, unlabelled=len(rows))
+                self._pass_over(rows)
                 continue
             wanted = rows if labelled is None else rows[labelled]
             chunk, after = encoder.learn(wanted, source)

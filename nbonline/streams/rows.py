@@ -1,13 +1,15 @@
 """Rows as a source gives them: typed, but not yet checked or prepared."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nbonline.core.arrays import Floats, Ints, Matrix
+from nbonline.core.chunk import slice_rows, stack_rows
 from nbonline.core.errors import DataError
 from nbonline.streams import hashing
 
@@ -23,15 +25,16 @@ class BadRow(DataError):
     at = 0
 
 
+@lru_cache(maxsize=2**15, typed=True)
 def name_key(name: Any) -> str:
     """What a column is matched by: its name, whatever the case or padding."""
-    return " ".join(str(name).split()).casefold()
+    return " ".join(normalize("NFKC", str(name)).split()).casefold()
 
 
 def gaps(values: Values) -> NDArray[np.bool_]:
     """Where a column has no value."""
     if values.dtype.kind == "O":
-        return hashing.each(values, lambda value: value is None, bool)
+        return np.equal(values, None)  # type: ignore[call-overload, no-any-return]
     return np.isnan(values) if values.dtype.kind in "fM" else np.zeros(len(values), bool)
 
 
@@ -59,6 +62,8 @@ class Rows:
     def __getitem__(self, at: slice | Ints) -> "Rows":
         if isinstance(self.x, dict):
             x = {name: values[at] for name, values in self.x.items()}
+        elif isinstance(at, slice):
+            x = slice_rows(self.x, *at.indices(len(self))[:2])
         else:
             x = self.x[at]
         others: dict[str, Any] = {
@@ -66,10 +71,33 @@ class Rows:
             for name in ("y", "weight", "index", "partner", "faults")
             if (values := getattr(self, name)) is not None
         }
-        sliced = isinstance(at, slice)
         places = self.places[at] if isinstance(at, slice) else np.asarray(self.places)[at]
-        borrowed = self.borrowed and sliced and isinstance(x, np.ndarray)
+        borrowed = self.borrowed and isinstance(at, slice)
         return replace(self, x=x, places=places, borrowed=borrowed, **others)
+
+    @staticmethod
+    def joined(blocks: list["Rows"]) -> "Rows":
+        """Blocks of one source as one."""
+
+        def join(parts: list[Any]) -> Any:
+            like = next((part for part in parts if part is not None), None)
+            if like is None:
+                return None
+            blank = {"f": np.nan, "M": "NaT"}.get(like.dtype.kind)
+            pairs = zip(parts, blocks, strict=True)
+            return np.concatenate(
+                [np.full(len(b), blank, like.dtype) if p is None else p for p, b in pairs]
+            )
+
+        xs: list[Any] = [rows.x for rows in blocks]
+        if isinstance(xs[0], dict):
+            x = {name: join([x.get(name) for x in xs]) for name in {n: 0 for x in xs for n in x}}
+        else:
+            d = max(x.shape[1] for x in xs)
+            x = stack_rows([type(x)((x.data, x.indices, x.indptr), (x.shape[0], d)) for x in xs])
+        names = ("places", "y", "weight", "index", "faults")
+        others = {name: join([getattr(rows, name) for rows in blocks]) for name in names}
+        return Rows(x, where=blocks[0].where, **others)
 
     def place(self, at: int) -> str:
         return self.where.replace("{}", str(self.places[at]), 1)

@@ -4,21 +4,44 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
-import numpy as np
-
-from nbonline.core.chunk import Schema
 from nbonline.core.errors import DataError
+from nbonline.streams.description import describe
 from nbonline.streams.sources.arranged import Arranged, Shuffles
-from nbonline.streams.sources.arrays import ArraySource, is_sparse
 from nbonline.streams.sources.base import Options, Source
+from nbonline.streams.sources.opening import open_source
 
 
 class Stream:
     """Rows to learn from. One stream can feed any number of runs.
 
-    >>> Stream(np.eye(3), [1.0, 2.5, 4.0]).rows
-    3
+    `data` is an array or SciPy sparse matrix, taken as it is; a data frame or list of dicts, which
+    is prepared as the repr says; or an iterable of `x` or `(x, y)`, with `x` an array or a dict.
+
+    target         the label's column, in place of `y`
+    drop           columns to leave out
+    text           columns whose words are hashed
+    categories     columns to read as categories although they hold numbers
+    index          the column, or values, that identify rows
+    sample_weight  the column, or values, that weight rows
+    missing        further values that mark a gap; in an array, `np.nan` is one only if named here
+    features       names for an array's columns, or for those of a file with no header
+    prepare        False takes a table's numbers as they are; True prepares an array
+    decimal        "." or ",", where text leaves it in doubt
+    dates          a format such as "%d/%m/%Y", where text leaves it in doubt
+    shuffle        a seed, or True for 0; each epoch has its own order
+    epochs         the number of passes
+    delay          how many rows later than its prediction each label arrives
+    loss           the data's own loss
+
+    >>> Stream({"size": [50, 80, 65], "town": ["Ely", "Rye", "Ely"]}, [210.0, 340.5, 275.0])
+    Stream: 3 rows
+      y         target: numbers; square loss
+      size      standardised by the rows so far, clipped to ±5
+      town      an indicator for each of Ely, Rye
+      constant  added, always 1
     """
+
+    title = "Stream"
 
     def __init__(
         self,
@@ -51,11 +74,7 @@ class Stream:
             target, _several(drop), _several(text), _several(categories), _several(missing),
             features, index, sample_weight, prepare, decimal, dates,
         )  # fmt: skip
-        self._source = self._arranged(self._open(data, y))
-
-    @property
-    def source(self) -> Source:
-        return self._source
+        self.source = self._arranged(self._open(data, y))
 
     @property
     def rows(self) -> int | None:
@@ -64,7 +83,20 @@ class Stream:
 
     def _open(self, data: Any, y: Any) -> Source:
         """The source of the rows. A subclass may supply its own."""
-        return ArraySource(data, y, self.options)
+        return open_source(data, y, self.options)
+
+    def refreshed(self) -> Source:
+        """The source, read again if it is a file that has changed."""
+        return self.source
+
+    def __repr__(self) -> str:
+        settings = {
+            "shuffle": self.seed,
+            "epochs": self.epochs > 1 and self.epochs,
+            "delay": self.delay or None,
+        }
+        given = [f"{k}={v}" for k, v in settings.items() if v is not None and v is not False]
+        return describe(self.title, self.source, self.loss, given)
 
     def _arranged(self, source: Source) -> Source:
         size = source.length
@@ -77,17 +109,10 @@ class Stream:
                 "shuffle= and epochs= need all the rows, but an iterator gives each just once. "
                 "Pass list(rows) instead."
             )
+        if self.seed is not None:
+            source.hold_whole()
         order = None if self.seed is None else Shuffles(size, self.seed)
         return Arranged(source, size, order, self.epochs)
-
-
-def source_to_predict(X: Any, schema: Schema, current: Source | None) -> Source:
-    """`X` as a finite source. A flat array is one row, unless the run has just one feature."""
-    if isinstance(X, Stream):
-        return X.source
-    if not is_sparse(X) and np.ndim(X) == 1:
-        X = np.reshape(X, (-1, 1) if len(schema.raw_features) == 1 else (1, -1))
-    return Stream(X, missing=current.options.missing if current else ()).source
 
 
 def _several(value: Any) -> tuple[Any, ...]:

@@ -1,5 +1,6 @@
 """Single Python values, and columns of them, as the few types that the encoders know."""
 
+from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -7,15 +8,14 @@ from typing import Any
 import numpy as np
 
 from nbonline.core.errors import DataError
-from nbonline.streams.rows import Values
+from nbonline.streams.rows import Values, name_key
 
 MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "\\n"}
-    | {"?", "-", "--", "–", "—", "."}
+    {"", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "\\n"}
 )
 """The usual spellings of a gap, in lower case."""
-MISSING_NUMBER = MISSING | {"none", "missing"}
-"""Among words, these two can be real answers."""
+MISSING_NUMBER = MISSING | {"none", "missing", "-", "--", "–", "—", "."}
+"""Among words, these further ones can be real answers."""
 
 
 def plain(value: Any) -> Any:
@@ -70,10 +70,53 @@ def to_number(value: Any) -> float | None:
     """A value as a number, NaN for a gap, or None if it is neither."""
     if value is None or (isinstance(value, str) and value.strip().lower() in MISSING_NUMBER):
         return np.nan
+    if isinstance(value, str) and value.lower() in ("true", "false"):
+        return float(value.lower() == "true")
     try:
         return None if isinstance(value, str) and "_" in value else float(value)
     except (TypeError, ValueError, OverflowError):
         return None
+
+
+def to_date(value: Any) -> np.datetime64 | None:
+    """A datetime or ISO text as a time, NaT for a gap, or None if it is neither."""
+    if value is None or value != value:
+        return np.datetime64("NaT", "us")
+    try:
+        moment = value if isinstance(value, datetime) else datetime.fromisoformat(value)
+    except (TypeError, ValueError):
+        return None
+    return np.datetime64(plain(moment), "us")
+
+
+def whole_if_possible(values: Values) -> Values:
+    """Floats as integers if they all are, since a file does not say which its labels are."""
+    whole = (np.abs(values) < 2**53).all() and np.array_equal(np.trunc(values), values)
+    return values.astype(np.int64) if whole else values
+
+
+def columns_of(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
+    """Dicts as columns, with None for an absent key. A nested key is named `outer.inner`."""
+    columns: dict[str, list[Any]] = {}
+    spelled: dict[Any, list[Any]] = {}
+    names: dict[str, str] = {}
+
+    def place(at: int, record: Mapping[Any, Any], prefix: str) -> None:
+        for given, value in record.items():
+            name = f"{prefix}{given}" if prefix else given
+            if type(value) is dict:
+                place(at, value, f"{name}.")
+                continue
+            if name not in spelled:
+                first = names.setdefault(name_key(name), " ".join(str(name).split()))
+                spelled[name] = columns.setdefault(first, [None] * len(records))
+            spelled[name][at] = value
+
+    for at, record in enumerate(records):
+        if not isinstance(record, dict | Mapping):
+            raise DataError(f"Row {at} is a {type(record).__name__} where a dict should be.")
+        place(at, record, "")
+    return columns
 
 
 def to_word(value: Any) -> str | None:

@@ -12,21 +12,26 @@ from nbonline.streams.encoding import labels
 from nbonline.streams.encoding.cells import as_numbers
 from nbonline.streams.encoding.growth import Grows
 from nbonline.streams.encoding.matrix import MatrixEncoder
-from nbonline.streams.rows import SKIP, BadRow, Rows, gaps
+from nbonline.streams.encoding.table import TableEncoder
+from nbonline.streams.rows import SKIP, BadRow, Rows, gaps, name_key
 from nbonline.streams.sources.base import Source
 
 
 @dataclass(frozen=True)
 class Encoder:
     schema: Schema
-    inputs: MatrixEncoder
+    inputs: MatrixEncoder | TableEncoder
 
     @classmethod
     def plan(cls, source: Source, loss: Any) -> "Encoder":
         """The encoder for a run whose first data is `source`."""
-        inputs = MatrixEncoder(source.names or ())
+        inputs = TableEncoder.plan(source) if source.names is None else MatrixEncoder(source.names)
         fields: dict[str, Any] = {}
-        if source.target is not None and (y := source.labels()) is not None:
+        if source.target is not None:
+            if (y := source.labels()) is None:
+                raise DataError(
+                    f"No row has a label {source.target!r} to learn from. Check target=."
+                )
             fields = labels.survey(y, source.target, finite=source.length is not None)
         if loss is not None:
             fields["loss"] = loss
@@ -43,6 +48,12 @@ class Encoder:
                 "Pass y or target=; to forecast, use predict()."
             )
         return _with(self.schema, self.inputs.fitted_to(source, learn))
+
+    def kinds(self) -> dict[str, str]:
+        """The kind of each column that a table to predict on should have."""
+        if isinstance(self.inputs, TableEncoder):
+            return {key: slot.kind for key, slot in self.inputs.layout.slots.items()}
+        return {name_key(name): "number" for name in self.inputs.features}
 
     def learn(self, rows: Rows, source: Source) -> tuple[Chunk, "Encoder"]:
         """The longest start of `rows` that is good and has one schema, and the encoder after it.
@@ -82,10 +93,11 @@ class Encoder:
 
     @classmethod
     def restore(cls, tree: Tree) -> "Encoder":
-        return _with(Schema.restore(tree["schema"]), MatrixEncoder.restore(tree["inputs"]))
+        kind = TableEncoder if tree["inputs"]["kind"] == "table" else MatrixEncoder
+        return _with(Schema.restore(tree["schema"]), kind.restore(tree["inputs"]))
 
 
-def _with(schema: Schema, inputs: MatrixEncoder) -> Encoder:
+def _with(schema: Schema, inputs: MatrixEncoder | TableEncoder) -> Encoder:
     if schema.features is not inputs.features:
         schema = replace(schema, features=inputs.features, raw_features=inputs.raw_features)
     return Encoder(schema, inputs)

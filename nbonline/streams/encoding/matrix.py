@@ -37,16 +37,21 @@ class MatrixEncoder:
                     f"The run learns from arrays, and this table has no column {absent!r}. "
                     "Pass an array, or name the first array's columns with features=."
                 )
-        elif source.any_width:
-            if learn and len(names) > d and self.moments is None:
-                return MatrixEncoder(names)
+        elif source.first_column is not None:
+            shift = self._shift(source)
+            if shift < 0:
+                raise DataError("This file has an index 0, but the run's features start at 1.")
+            if learn and len(names) + shift > d and self.moments is None:
+                return MatrixEncoder(
+                    Names([("x", source.first_column - shift, len(names) + shift)])
+                )
         elif len(names) != d:
             raise DataError(
                 f"These rows have {len(names):,} features but the run has {d:,}. "
                 "Pass the same columns, or start a new run."
             )
         if source.has_gaps and self.moments is None:
-            return replace(self, moments=Moments.empty().widened(d))
+            return replace(self, moments=Moments.empty().widened([True] * d))
         return self
 
     def encode(
@@ -80,10 +85,13 @@ class MatrixEncoder:
                 raise rows.bad(0, f"there is no {absent!r}. Give every feature of the run.")
             columns = [as_numbers(rows, f, given[name_key(f)]) for f in self.features]
             return replace(rows, x=np.column_stack(columns))
-        if X.shape[1] != d:
-            X = X.copy()
+        if source.first_column is not None and (self._shift(source) or X.shape[1] != d):
+            shift = self._shift(source)
+            X = type(X)(
+                (X.data, X.indices + shift, X.indptr), (len(rows), X.shape[1] + shift), copy=True
+            )
             X.resize((len(rows), d))
-            return replace(rows, x=X, borrowed=False)
+            return replace(rows, x=X)
         if source.options.features is not None and source.names != self.features:
             at = {name_key(name): j for j, name in enumerate(source.names or ())}
             if at.keys() == set(map(name_key, self.features)) and len(at) == d:
@@ -91,6 +99,14 @@ class MatrixEncoder:
                 X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X.sorted_indices()
                 return replace(rows, x=X, borrowed=False)
         return rows
+
+    def _shift(self, source: Source) -> int:
+        """How far an svmlight file's columns are from the run's: files count from 0 or from 1."""
+        return (
+            (source.first_column or 0) - (self.features[0] == "x1")
+            if self.features[0] in ("x0", "x1")
+            else 0
+        )
 
     def _check(self, rows: Rows, X: Matrix, bad: int, of: str = "") -> None:
         if bad < 0:

@@ -27,9 +27,11 @@ class Moments:
     def empty(cls) -> "Moments":
         return cls(0, *np.zeros((4, 0)))
 
-    def widened(self, by: int, centred: bool = True) -> "Moments":
-        grown = [np.append(a, np.zeros(by)) for a in (self.count, self.mean, self.squares)]
-        return Moments(self.rows, *grown, centred=np.append(self.centred, np.full(by, centred)))  # type: ignore[misc]
+    def widened(self, centred: list[bool]) -> "Moments":
+        """With more columns, each centred or not."""
+        zeros = np.zeros(len(centred))
+        count, mean, squares = (np.append(a, zeros) for a in (self.count, self.mean, self.squares))
+        return Moments(self.rows, count, mean, squares, np.append(self.centred, centred))
 
     def standardise(self, raw: Floats, out: Floats, learn: bool) -> "Moments":
         """Fill the gaps of `raw`, and write it standardised to the first columns of `out`.

@@ -24,6 +24,8 @@ class Options:
     prepare: bool | None = None
     decimal: str | None = None
     dates: str | None = None
+    known: Mapping[str, str] | None = None
+    """When predicting, the kind of each column that the run reads."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,11 @@ class Column:
     """What a look at a whole table says of one column."""
 
     kind: str
-    """One of number, flag, category, hashed, text, date, time, datetime and id."""
+    """One of number, flag, category, hashed, text, date, time, id, empty and dropped."""
     categories: tuple[str, ...] = ()
+    gaps: int = 0
+    timed: bool = False
+    """Whether its dates have a time of day."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -49,11 +54,14 @@ class Source:
     names: Sequence[str] | None = None
     """The columns of a matrix. None for a table."""
     columns: Mapping[str, Column] = field(default_factory=dict)
-    """The columns of a finite table."""
+    """The columns of a table; on a one-shot source, those of its first row."""
     has_gaps: bool = False
     """Whether NaN marks a gap rather than a mistake."""
-    any_width: bool = False
-    """Whether the matrix merely stops at its last non-zero column."""
+    records: bool = False
+    """Whether the rows are dicts, whose keys may come and go."""
+    first_column: int | None = None
+    """In svmlight, where a matrix merely stops at its last non-zero, the first column's index."""
+    remarks: Sequence[str] = ()
     path: str | None = None
     read_ahead: int = 0
     """How many rows are worth preparing at once. Zero where the user may yet change them."""
@@ -70,6 +78,12 @@ class Source:
     def labels(self) -> Values | None:
         """The labels of a finite source, or enough of them to show which there are."""
         raise NotImplementedError
+
+    def hold_whole(self) -> None:
+        """Get ready to gather rows in any order."""
+
+    def used_up_to(self, rows: Rows, count: int) -> None:
+        """Hear that a run has used the first `count` of these rows. A one-shot source moves on."""
 
     @property
     def block_rows(self) -> int:

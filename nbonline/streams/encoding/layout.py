@@ -1,0 +1,101 @@
+"""Which prepared feature each column, category and calendar unit of a table became."""
+
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+
+from nbonline.core.arrays import Tree
+from nbonline.core.names import Names
+from nbonline.streams import limits
+
+CALENDAR = {
+    "weekday": "Mon Tue Wed Thu Fri Sat Sun".split(),  # noqa: SIM905
+    "month": "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(),  # noqa: SIM905
+    "hour": [f"{hour:02}h" for hour in range(24)],
+}
+
+
+@dataclass
+class Slot:
+    """One column of the table."""
+
+    name: str
+    kind: str
+    at: dict[str, int] = field(default_factory=dict)
+    """Where its features are: under "" for a number, else by category or by calendar unit."""
+
+
+@dataclass
+class Layout:
+    """Features only ever join at the end. Change only a `copy()`, and before reading its names."""
+
+    prepare: bool
+    slots: dict[str, Slot] = field(default_factory=dict)
+    dense: list[str] = field(default_factory=list)
+    """The names of all features but the hashed ones."""
+    constant: int | None = None
+    hashed: int | None = None
+    """The position before which the hashed features come."""
+
+    @cached_property
+    def numbers(self) -> dict[str, Slot]:
+        return {key: slot for key, slot in self.slots.items() if slot.kind in ("number", "flag")}
+
+    @cached_property
+    def raw_features(self) -> Names:
+        return Names(slot.name for slot in self.numbers.values())
+
+    @cached_property
+    def features(self) -> Names:
+        if self.hashed is None:
+            return Names(self.dense)
+        block = ("hashed ", 0, limits.HASHED)
+        return Names([*self.dense[: self.hashed], block, *self.dense[self.hashed :]])
+
+    def copy(self) -> "Layout":
+        slots = {key: Slot(slot.name, slot.kind, dict(slot.at)) for key, slot in self.slots.items()}
+        return Layout(self.prepare, slots, list(self.dense), self.constant, self.hashed)
+
+    def add_column(self, key: str, name: str, kind: str) -> None:
+        slot = self.slots[key] = Slot(name, kind)
+        if kind in ("number", "flag"):
+            self._append(slot, "", [name])
+        elif not self.prepare:
+            slot.kind = "id"
+        elif kind in ("text", "hashed"):
+            self.add_hashed()
+        elif kind in ("date", "time"):
+            for unit in ("weekday", "month") if kind == "date" else ("hour",):
+                self.add_calendar(key, unit)
+
+    def add_category(self, key: str, word: str) -> None:
+        self._append(self.slots[key], word, [f"{self.slots[key].name}={word}"])
+
+    def add_calendar(self, key: str, unit: str) -> None:
+        slot = self.slots[key]
+        self._append(slot, unit, [f"{slot.name}={value}" for value in CALENDAR[unit]])
+
+    def add_hashed(self) -> None:
+        self.hashed = len(self.dense) if self.hashed is None else self.hashed
+
+    def add_constant(self) -> None:
+        self.constant = len(self.dense)
+        self.dense.append("(constant)" if "constant" in self.dense else "constant")
+
+    def _append(self, slot: Slot, tag: str, names: list[str]) -> None:
+        slot.at[tag] = len(self.dense)
+        self.dense += names
+
+    def dump(self) -> Tree:
+        # Lists, since a column or category may have any text for a name.
+        slots = [
+            [key, s.name, s.kind, list(s.at), list(s.at.values())] for key, s in self.slots.items()
+        ]
+        return asdict(self) | {"slots": slots}
+
+    @classmethod
+    def restore(cls, tree: Tree) -> "Layout":
+        slots = {
+            key: Slot(name, kind, dict(zip(tags, at, strict=True)))
+            for key, name, kind, tags, at in tree["slots"]
+        }
+        return cls(**(tree | {"slots": slots}))

@@ -1,0 +1,254 @@
+"""Tables are prepared: numbers standardised, categories and dates as indicators, words hashed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nbonline.core.arrays import Floats, Ints, Matrix, Tree
+from nbonline.core.errors import DataError
+from nbonline.streams import limits
+from nbonline.streams.encoding.cells import as_dates, as_numbers, as_words, first_kind
+from nbonline.streams.encoding.growth import only_at_start
+from nbonline.streams.encoding.layout import Layout, Slot
+from nbonline.streams.encoding.scaling import LARGEST, Moments
+from nbonline.streams.hashing import each, hash_text
+from nbonline.streams.rows import SKIP, Rows, Values, name_key
+from nbonline.streams.sources.base import Source
+
+Columns = dict[str, Values]
+_ORDER = {"number": 0, "flag": 0, "text": 2, "hashed": 2}
+
+
+@dataclass(frozen=True)
+class TableEncoder:
+    layout: Layout
+    moments: Moments
+    records: bool
+    """Whether the run began on dicts, whose keys may come and go."""
+
+    @property
+    def features(self) -> Sequence[str]:
+        return self.layout.features
+
+    @property
+    def raw_features(self) -> Sequence[str]:
+        return self.layout.raw_features
+
+    @classmethod
+    def plan(cls, source: Source) -> "TableEncoder":
+        layout = Layout(prepare=source.options.prepare is not False)
+        for name, column in sorted(source.columns.items(), key=lambda c: _ORDER.get(c[1].kind, 1)):
+            key = name_key(name)
+            if column.kind != "dropped":
+                layout.add_column(key, name, column.kind)
+            if layout.prepare and column.kind != "dropped":
+                for word in column.categories:
+                    layout.add_category(key, word)
+                if column.timed:
+                    layout.add_calendar(key, "hour")
+        if layout.prepare:
+            layout.add_constant()
+        if not layout.dense:
+            raise DataError("The table has no column of numbers. Leave out prepare=False.")
+        centred = layout.prepare or not source.records
+        return cls(layout, _widened(Moments.empty(), layout, centred), source.records)
+
+    def fitted_to(self, source: Source, learn: bool) -> "TableEncoder":
+        """This encoder, if another source has the columns that it needs."""
+        slots = self.layout.slots
+        needed = {key: s.name for key, s in slots.items() if s.kind not in ("id", "empty")}
+        if source.names is not None:
+            if len(source.names) != len(needed) or len(needed) != len(self.layout.numbers):
+                raise DataError(
+                    f"The run learns from a table with the columns {list(needed.values())[:30]}. "
+                    "Pass a data frame or dicts with those names."
+                )
+            return self
+        given = {name_key(n): n for n, c in source.columns.items() if c.kind != "dropped"}
+        absent = [name for key, name in needed.items() if key not in given]
+        if absent and (not self.records or (not learn and len(absent) == len(needed))):
+            raise DataError(
+                f"This data has no column {absent[0]!r}, which the run learns from. "
+                "Add it, empty if need be, or start a new run."
+            )
+        extra = [name for key, name in given.items() if key not in slots]
+        if extra and learn and not self.records:
+            raise DataError(
+                f"This data has a column {extra[0]!r}, which the run has not. "
+                f"Pass drop={extra}, or start a new run."
+            )
+        return self
+
+    def encode(
+        self, rows: Rows, source: Source, learn: bool
+    ) -> tuple[dict[str, Any], "TableEncoder"]:
+        """The chunk's feature fields, and the encoder after these rows."""
+        columns, names = self._by_key(rows, source)
+        layout = self._grown(rows, columns, names, source) if learn else self.layout
+        moments = self.moments
+        if layout is not self.layout:
+            moments = _widened(moments, layout, centred=not source.records)
+        raw, missing = _numbers(rows, columns, layout)
+        X = np.zeros((len(rows), len(layout.dense)))
+        at = [slot.at[""] for slot in layout.numbers.values()]
+        leading = not at or at[-1] == len(at) - 1
+        scaled = X if leading else np.empty_like(raw)
+        after = TableEncoder(layout, moments.standardise(raw, scaled, learn), self.records)
+        if not layout.prepare:
+            return {"X": raw, "raw": raw, "missing": missing}, after
+        if not leading:
+            X[:, at] = scaled
+        X[:, layout.constant] = 1.0
+        for j, slot in enumerate(layout.numbers.values()):
+            if slot.kind == "flag":
+                X[:, slot.at[""]] = raw[:, j]
+        for key in columns.keys() & layout.slots.keys() - layout.numbers.keys():
+            for positions in _indicators(rows, columns[key], layout.slots[key]):
+                (known,) = np.nonzero(positions >= 0)
+                X[known, positions[known]] = 1.0
+        return {"X": _with_hashed(X, columns, layout), "raw": raw, "missing": missing}, after
+
+    def _by_key(self, rows: Rows, source: Source) -> tuple[Columns, dict[str, str]]:
+        if isinstance(rows.x, dict):
+            names = {name_key(name): name for name in rows.x}
+            return {key: rows.x[name] for key, name in names.items()}, names
+        X = rows.x if isinstance(rows.x, np.ndarray) else rows.x.toarray()
+        keys = [name_key(name) for name in source.names or ()]
+        if set(keys) != self.layout.numbers.keys():
+            keys = list(self.layout.numbers)
+        if not source.has_gaps and (bad := rows.scanned[1]) >= 0:
+            name = self.layout.slots[keys[np.isfinite(X[bad]).argmin()]].name
+            raise rows.bad(bad, f"column {name!r} is not a finite number. Mend it, {SKIP}.")
+        return dict(zip(keys, X.T, strict=True)), {}
+
+    def _grown(self, rows: Rows, columns: Columns, names: dict[str, str], source: Source) -> Layout:
+        """The layout with whatever first appears on the first row."""
+        layout = self.layout
+
+        def changed(at: int) -> Layout:
+            only_at_start(at)
+            return layout.copy() if layout is self.layout else layout
+
+        for key in sorted(columns):  # the order of a dict's keys must not matter
+            values, slot = columns[key], layout.slots.get(key)
+            if slot is None or slot.kind == "empty":
+                if (found := first_kind(names[key], values, source)) is None:
+                    continue
+                layout = changed(found[0])
+                if len(layout.slots) >= len(source.columns) + limits.LATE_COLUMNS:
+                    raise rows.bad(0, _too_many(names[key]))
+                layout.slots.pop(key, None)
+                layout.add_column(key, names[key], found[1])
+                slot = layout.slots[key]
+            if slot.kind == "date" and "hour" not in slot.at:
+                times = as_dates(rows, slot.name, values)
+                if (timed := times > times.astype("M8[D]")).any():
+                    layout = changed(int(timed.argmax()))
+                    layout.add_calendar(key, "hour")
+            elif slot.kind == "category" and (
+                len(slot.at) < limits.CATEGORIES or layout.hashed is None
+            ):
+                words = as_words(values)
+                while novel := set(words) - layout.slots[key].at.keys() - {None}:
+                    layout = changed(next(at for at, word in enumerate(words) if word in novel))
+                    if len(layout.slots[key].at) < limits.CATEGORIES:
+                        layout.add_category(key, words[0])
+                    else:
+                        layout.add_hashed()
+                    if len(layout.slots[key].at) == limits.CATEGORIES and layout.hashed is not None:
+                        break
+        return layout
+
+    def dump(self) -> Tree:
+        parts = {"layout": self.layout.dump(), "moments": self.moments.dump()}
+        return {"kind": "table", "records": self.records, **parts}
+
+    @classmethod
+    def restore(cls, tree: Tree) -> "TableEncoder":
+        layout, moments = Layout.restore(tree["layout"]), Moments.restore(tree["moments"])
+        return cls(layout, moments, tree["records"])
+
+
+def _too_many(name: str) -> str:
+    return (
+        f"{name!r} is one key too many: at most {limits.LATE_COLUMNS:,} may join a stream late. "
+        "Put words in one column named by text=, or yield SciPy sparse rows."
+    )
+
+
+def _widened(moments: Moments, layout: Layout, centred: bool) -> Moments:
+    new = list(layout.numbers.values())[len(moments.count) :]
+    return moments.widened([centred and slot.kind == "number" for slot in new])
+
+
+def _numbers(rows: Rows, columns: Columns, layout: Layout) -> tuple[Floats, Values | None]:
+    """The numeric columns side by side, and where they have gaps."""
+    block = np.empty((len(layout.numbers), len(rows)))
+    for j, (key, slot) in enumerate(layout.numbers.items()):
+        block[j] = as_numbers(rows, slot.name, columns[key]) if key in columns else np.nan
+    raw = block.T.copy()
+    if block.min(initial=0) > -LARGEST and block.max(initial=0) < LARGEST:
+        return raw, None
+    for i, j in np.argwhere(np.abs(raw) >= LARGEST)[:1]:
+        name = layout.raw_features[j]
+        problem = (
+            f"column {name!r} is {raw[i, j]}. Mend it, mark it as a gap with missing=, {SKIP}."
+        )
+        raise rows.bad(i, problem)
+    return raw, np.isnan(raw)
+
+
+def _indicators(rows: Rows, values: Values, slot: Slot) -> Iterator[Ints]:
+    """For each group of a column's indicators, the one that each row turns on, or -1."""
+    if slot.kind == "category":
+        yield each(as_words(values), lambda word: slot.at.get(word, -1), np.int64)
+    elif slot.kind in ("date", "time"):
+        times = as_dates(rows, slot.name, values)
+        for unit, first in slot.at.items():
+            code, period, shift = _UNITS[unit]
+            turn = (times.astype(f"M8[{code}]").astype(np.int64) + shift) % period
+            yield np.where(np.isnat(times), -1, first + turn)
+
+
+_UNITS = {
+    "weekday": ("D", 7, 3),
+    "month": ("M", 12, 0),
+    "hour": ("h", 24, 0),
+}  # 1970 began on a Thursday
+
+
+def _with_hashed(X: Floats, columns: Columns, layout: Layout) -> Matrix:
+    if layout.hashed is None:
+        return X
+    from scipy import sparse
+
+    hashed = sparse.csr_array((len(X), limits.HASHED))
+    for key, slot in layout.slots.items():
+        full = slot.kind == "category" and len(slot.at) == limits.CATEGORIES
+        if key in columns and (full or slot.kind in ("hashed", "text")):
+            hashed += _hash(key, slot, as_words(columns[key]))
+    before, after = sparse.csr_array(X[:, : layout.hashed]), sparse.csr_array(X[:, layout.hashed :])
+    joined = sparse.hstack([before, hashed, after], format="csr")
+    joined.sum_duplicates()
+    joined.indices, joined.indptr = joined.indices.astype(np.int32), joined.indptr.astype(np.int32)
+    return joined
+
+
+def _hash(key: str, slot: Slot, words: Values) -> Matrix:
+    from scipy import sparse
+
+    if slot.kind == "text":
+        from sklearn.feature_extraction.text import HashingVectorizer
+
+        hasher = HashingVectorizer(n_features=limits.HASHED, alternate_sign=False)
+        bag = hasher.transform([word or "" for word in words]).tocoo()
+        row, at, data = bag.row, bag.col.astype(np.int64), bag.data
+    else:
+        at = each(words, lambda w: -1 if w is None or w in slot.at else hash_text(w), np.int64)
+        (row,) = np.nonzero(at >= 0)
+        at, data = at[row], np.ones(len(row))
+    # Shifted by the column, so that a word means one thing here and another there.
+    at = (at + hash_text(key)) % limits.HASHED
+    return sparse.csr_array((data, (row, at)), shape=(len(words), limits.HASHED))

@@ -1,0 +1,50 @@
+"""JSON Lines, one object a row, or a JSON array of objects."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nbonline.core.errors import DataError
+from nbonline.streams import limits
+from nbonline.streams.files.text import head, pieces
+from nbonline.streams.rows import SKIP
+from nbonline.streams.sources.base import Options, Source
+from nbonline.streams.tables.reader import table_source
+from nbonline.streams.tables.sheet import Sheet, from_records
+
+
+def open_source(path: Path, options: Options) -> Source:
+    reader = _array if head(path).lstrip().startswith("[") else _lines
+    return table_source(lambda: reader(path), options, records=True)
+
+
+def _lines(path: Path) -> Iterator[Sheet]:
+    # Small pieces, since Python's objects take ten times the room of their text.
+    for first, piece in pieces(path, size=limits.PIECE_BYTES // 8):
+        records: list[dict[str, Any]] = []
+        places, faults = [], {}
+        for place, line in enumerate(piece.splitlines(), first):
+            if not line.strip() or line.startswith((b"//", b"```")):
+                continue
+            try:
+                record = json.loads(line)
+            except ValueError as error:
+                record = getattr(error, "msg", error)
+            if not isinstance(record, dict):
+                faults[len(records)] = f"this is not one JSON object ({record}). Mend it, {SKIP}."
+            records.append(record if isinstance(record, dict) else {})
+            places.append(place)
+        if places and len(faults) == len(places) and first == 1:
+            raise DataError(f"Line {places[0]} of {path.name}: {faults[0].split(', or')[0]}.")
+        yield Sheet(from_records(records), np.array(places), f"line {{}} of {path.name}", faults)
+
+
+def _array(path: Path) -> Iterator[Sheet]:
+    try:
+        records = json.loads(b"".join(piece for _, piece in pieces(path)))
+    except ValueError as error:
+        raise DataError(f"{path.name} is not valid JSON: {error}.") from None
+    yield Sheet(from_records(records), np.arange(len(records)), f"record {{}} of {path.name}")

@@ -1,0 +1,196 @@
+"""Generators and other iterables, whose rows come once."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from nbonline.core.chunk import stack_rows
+from nbonline.core.errors import DataError
+from nbonline.streams.encoding.cells import first_kind
+from nbonline.streams.rows import Rows, Values, gaps, name_key
+from nbonline.streams.sources.arrays import as_matrix, feature_names, is_sparse
+from nbonline.streams.sources.base import Column, Options, Source
+from nbonline.streams.values import MISSING, as_column, as_index, columns_of, plain
+
+PATIENCE = 0.05
+"""Seconds after which a slow source gives the rows that it has."""
+EXHAUSTED = "The iterator is empty or already exhausted. Make a new one."
+_NO_LABEL = object()
+_TAPS: "WeakValueDictionary[int, Tap]" = WeakValueDictionary()
+Item = tuple[Any, Any]
+
+
+def is_pair(item: Any) -> bool:
+    """Whether an item is `(x, y)` rather than a row of two numbers."""
+    pair = isinstance(item, tuple | list) and len(item) == 2
+    return pair and not isinstance(item[0], str) and np.iterable(item[0]) and np.ndim(item[1]) < 2
+
+
+def snapshot(item: Any) -> Item:
+    """An item's features and label, copied, since a generator may reuse its buffers."""
+    x, y = item if is_pair(item) else (item, _NO_LABEL)
+    if isinstance(y, np.ndarray | list):
+        y = np.array(y) if np.size(y) > 1 else np.asarray(y).item()
+    if isinstance(x, Mapping):
+        return dict(x), y
+    return (x.copy() if hasattr(x, "copy") else x), y
+
+
+class Tap:
+    """An iterator, and the items drawn from it that no run has used yet."""
+
+    def __init__(self, origin: Iterable[Any]) -> None:
+        self.origin, self._iterator = origin, iter(origin)
+        self.position = 0
+        """The number of items used."""
+        self.first: Item | None = None
+        self._start = 0
+        self._items: list[Item] = []
+        self._failure: Exception | None = None
+
+    @classmethod
+    def on(cls, origin: Iterable[Any]) -> "Tap":
+        """The one tap on an iterator, however many streams wrap it."""
+        if not isinstance(origin, Iterator):
+            return cls(origin)
+        return _TAPS.setdefault(id(origin), cls(origin))
+
+    def peek(self, count: int) -> list[Item]:
+        """Up to `count` items from the position on, without using them."""
+        del self._items[: self.position - self._start]
+        self._start, items, deadline = self.position, self._items, time.monotonic() + PATIENCE
+        try:
+            while len(items) < count and self._failure is None:
+                items.append(snapshot(next(self._iterator)))
+                if time.monotonic() > deadline:
+                    break
+        except StopIteration:
+            pass
+        except Exception as error:
+            self._failure = error  # the rows before it come first
+        if not items and self._failure is not None:
+            failure, self._failure = self._failure, None
+            raise DataError(
+                f"Row {self.position}: the source raised {failure!r}. The rows before it were "
+                "learned; mend the source, and stream one that starts from this row."
+            ) from failure
+        self.first = self.first or (items[0] if items else None)
+        return items[:count]
+
+
+class IterableSource(Source):
+    """Arrays or dicts, alone or paired with labels."""
+
+    def __init__(self, tap: Tap, options: Options) -> None:
+        if tap.first is None and not tap.peek(1):
+            raise DataError(EXHAUSTED)
+        assert tap.first is not None
+        x, y = tap.first
+        self.tap, records = tap, isinstance(x, dict)
+        named = (options.target, options.index, options.sample_weight)
+        if not records and (any(o is not None for o in named) or options.drop or options.text):
+            raise DataError("Options that name columns need rows that are dicts, not arrays.")
+        if not all(name is None or isinstance(name, str) for name in named):
+            raise DataError("On a generator, index= and sample_weight= name a key of each dict.")
+        if not records and options.prepare:
+            raise DataError("prepare=True needs named columns. Yield dicts instead of arrays.")
+        d = 0 if records else x.shape[-1] if is_sparse(x) else len(np.array(x, object, ndmin=1))
+        super().__init__(
+            options=options,
+            target=options.target or (None if y is _NO_LABEL else "y"),
+            index=options.index,
+            names=None if records else feature_names(options.features, d),
+            records=records,
+            has_gaps=records or bool(options.missing) or y is None,
+            row_bytes=100 + (12 * x.nnz if is_sparse(x) else 100 * len(x) if records else 8 * d),
+        )
+        if records:
+            first = rows_of([tap.first], 0, self)
+            for name, values in first.x.items():
+                found = first_kind(name, values, self)
+                self.columns = {**self.columns, name: Column(found[1] if found else "empty")}
+
+    def rows(self, start: int, stop: int) -> Rows:
+        return rows_of(self.tap.peek(stop - start), self.tap.position, self)
+
+    def used_up_to(self, rows: Rows, count: int) -> None:
+        self.tap.position = int(rows.places[0]) + count
+
+    def labels(self) -> Values | None:
+        """The next label, if one comes soon. Its row stays in the source."""
+        for count in range(1, 1001):
+            items = self.tap.peek(count)
+            y = rows_of(items[-1:], 0, self).y
+            if y is not None and not gaps(y).all():
+                return y
+            if len(items) < count:
+                break
+        return None
+
+
+def rows_of(items: Sequence[Item], start: int, source: Source) -> Rows:
+    """Items as a block. An item of the wrong form is a block of its own, with a fault."""
+    if not items:
+        return Rows({}, range(0))
+    options, paired = source.options, source.target is not None and not source.options.target
+    xs = [x for x, _ in items]
+    try:
+        x = _table(xs, options) if source.records else _matrix(xs, len(source.names or ()), options)
+        y = None
+        if paired:
+            labels = [None if label is _NO_LABEL else label for _, label in items]
+            if not source.has_gaps and any(label is _NO_LABEL for _, label in items):
+                raise DataError("it has no label")
+            y = as_column(labels, "y")
+    except (ValueError, TypeError, AttributeError) as error:
+        if len(items) > 1:
+            return rows_of(items[: len(items) // 2], start, source)
+        fault = f"this row is not like the first ({error}). Pass over it with run.skip()."
+        return Rows({}, range(start, start + 1), faults=np.array([fault], object))
+
+    def pop(name: str | None) -> Values | None:
+        if name is None:
+            return None
+        key = next((key for key in x if name_key(key) == name_key(name)), name)
+        return as_column(x.pop(key, [None] * len(items)), name)
+
+    y = y if paired else pop(options.target)
+    weight, index = pop(options.sample_weight), pop(options.index)
+    for name in options.drop:
+        pop(name)
+    if isinstance(x, dict):
+        x = {name: _column(values) for name, values in x.items()}
+    index = None if index is None else as_index(index)
+    return Rows(x, range(start, start + len(items)), y=y, weight=weight, index=index)
+
+
+def _matrix(xs: list[Any], d: int, options: Options) -> Any:
+    if is_sparse(xs[0]):
+        X = as_matrix(stack_rows([x.reshape(1, -1) for x in xs]))
+    else:
+        X = np.array(xs, np.float64).reshape(len(xs), -1)
+        if markers := [marker for marker in options.missing if not isinstance(marker, str)]:
+            X[np.isin(X, markers)] = np.nan
+    if X.shape != (len(xs), d):
+        raise DataError(f"it has {X.shape[1]} features, not {d}")
+    return X
+
+
+def _table(records: list[Any], options: Options) -> dict[str, Any]:
+    markers = set(options.missing)
+
+    def cell(value: Any) -> Any:
+        if type(value) not in (float, int):
+            value = plain(value)
+            if isinstance(value, str) and (value := value.strip()).lower() in MISSING:
+                return None
+        return None if markers and value in markers else value
+
+    return {name: list(map(cell, values)) for name, values in columns_of(records).items()}
+
+
+def _column(values: list[Any]) -> Values:
+    return np.array(values, float if set(map(type, values)) <= {int, float, type(None)} else object)

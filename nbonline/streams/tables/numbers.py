@@ -1,0 +1,26 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5, −3 and (3), $5 and 12 kg."""
+
+import polars as pl
+
+_UNIT = r"^[-+]?([$€£¥])|\d\s?([%‰°$€£¥\p{L}][^\d]{0,9})$"
+
+
+def common_unit(words: pl.Series) -> str:
+    """The one currency or unit that most of the words carry, if there is one."""
+    units = words.str.extract(_UNIT, 1).fill_null(words.str.extract(_UNIT, 2)).drop_nulls()
+    return str(units[0]) if units.n_unique() == 1 and 2 * len(units) > len(words) else ""
+
+
+def parse(words: pl.Series, decimal: str, unit: str = "") -> pl.Series:
+    """The words as numbers with this decimal mark; null where one is not."""
+    if decimal == "." and not (quick := words.cast(pl.Float64, strict=False)).has_nulls():
+        return quick
+    group = r"[, ']" if decimal == "." else r"[. ']"
+    word = pl.first().str.replace(unit, "", literal=True) if unit else pl.first()
+    word = word.str.normalize("NFKC").str.strip_chars().str.replace("−", "-")
+    word = word.str.replace(r"^\((.*)\)$|^(.*\d)-$", "-$1$2")
+    grouped = word.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([{decimal}]\d*)?$")
+    word = pl.when(grouped).then(word.str.replace_all(group, "")).otherwise(word)
+    if decimal == ",":
+        word = pl.when(~word.str.contains(".", literal=True)).then(word.str.replace(",", "."))
+    return words.to_frame().select(word.cast(pl.Float64, strict=False)).to_series()

@@ -1,0 +1,252 @@
+"""Sheets to rows: which column is which, and which rows are data."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from difflib import get_close_matches
+
+import numpy as np
+import polars as pl
+
+from nbonline.core.errors import DataError
+from nbonline.streams import limits
+from nbonline.streams.encoding.cells import stray
+from nbonline.streams.rows import Rows, Values, gaps, name_key
+from nbonline.streams.sources.base import Column, Options
+from nbonline.streams.sources.batched import BatchedSource
+from nbonline.streams.tables.reading import WORDS, Cells, Reading, settle_decimals
+from nbonline.streams.tables.sheet import Sheet, unnamed
+from nbonline.streams.values import as_index, whole_if_possible
+
+_TOTALS = ["total", "totals", "total:", "grand total", "sum"]
+_HOLDS = {"number": "numbers", "flag": "true or false", "date": "dates", "time": "times"}
+
+
+def table_source(
+    sheets: Callable[[], Iterable[Sheet]], options: Options, records: bool = False
+) -> BatchedSource:
+    """A source over a table that `sheets` gives in batches, as often as it is asked."""
+    reader = TableReader(options)
+    source = BatchedSource(lambda: reader.batches(sheets()), options)
+    source.target, source.index = reader.target, reader.index
+    source.columns, source.remarks = reader.columns(), reader.remarks()
+    source.has_gaps, source.records, source.read_ahead = True, records, 2048
+    source.row_bytes = 16 * sum(max(1, len(c.categories)) for c in source.columns.values()) + 200
+    return source
+
+
+class TableReader:
+    """Settles each column's kind on the first sheet that has values for it."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.target: str | None = None
+        self.index: str | None = None
+        self._weight: str | None = None
+        self._dropped: set[str] = set()
+        self._forced: dict[str, str] = {}
+        self._readings: dict[str, Reading] = {}
+        self._seen: dict[str, set[str]] = {}
+        self._gaps: Counter[str] = Counter()
+        self._timed: set[str] = set()
+        self._names: dict[str, str] = {}
+        self._passed = 0
+        self._surveyed = False
+
+    def batches(self, sheets: Iterable[Sheet]) -> Iterator[Rows]:
+        for sheet in sheets:
+            if len(sheet.places):
+                yield self._rows(sheet)
+        self._surveyed = True
+
+    def columns(self) -> dict[str, Column]:
+        """What the first pass found."""
+        found = {}
+        for name in self._names.values():
+            if name in self._dropped:
+                found[name] = Column("dropped")
+            elif self._is_feature(name):
+                kind = self._readings[name].kind if name in self._readings else "empty"
+                seen = tuple(sorted(self._seen.get(name, ())))
+                if len(seen) > limits.CATEGORIES:
+                    kind, seen = "hashed", ()
+                found[name] = Column(kind, seen, self._gaps[name], name in self._timed)
+        return found
+
+    def remarks(self) -> list[str]:
+        return [f"title, header or total lines passed over: {self._passed}"] * bool(self._passed)
+
+    def _is_feature(self, name: str) -> bool:
+        dated = name in self._readings and self._readings[name].kind in ("date", "time")
+        special = name in (self.target, self._weight) or (name == self.index and not dated)
+        return not special and name not in self._dropped
+
+    def _assign_roles(self, names: list[str]) -> None:
+        def find(option: str, name: object) -> str:
+            return find_column(name, names, option)
+
+        options = self.options
+        self.target, self.index, self._weight = (
+            None if (name := getattr(options, option)) is None else find(option, name)
+            for option in ("target", "index", "sample_weight")
+        )
+        if f"{self.target} (2)" in names:
+            raise DataError(f"Two columns are named {self.target!r}. Rename one.")
+        self._dropped = {find("drop", name) for name in options.drop} | {unnamed(1)}
+        self._forced = {find("categories", name): "category" for name in options.categories}
+        self._forced |= {find("text", name): "text" for name in options.text}
+        if options.known is not None:
+            kinds = {name: options.known.get(name_key(name)) for name in names}
+            self._dropped = {name for name, kind in kinds.items() if kind in (None, "id")}
+            self._forced = {
+                n: "category" for n, kind in kinds.items() if kind in (*WORDS, "hashed")
+            }
+
+    def _rows(self, sheet: Sheet) -> Rows:
+        if not self._names:
+            self._assign_roles(list(sheet.columns))
+        cells = {}
+        for given, series in sheet.columns.items():
+            name = self._names.setdefault(name_key(given), given)
+            if name not in self._dropped or name in (self.target, self.index, self._weight):
+                cells[name] = Cells(name, series, self.options)
+        data = np.ones(len(sheet.places), bool) if sheet.typed else _data_rows(sheet)
+        if not data.all():
+            cells = {n: Cells(n, c.series.filter(data), self.options) for n, c in cells.items()}
+        self._infer(cells, sheet)
+        faults = np.full(len(data), None) if sheet.faults else None
+        for at, fault in sheet.faults.items():
+            faults[at] = fault  # type: ignore[index]
+        rows = self._typed(cells, sheet, data, None if faults is None else faults[data])
+        if (
+            not sheet.typed
+            and len(sheet.columns) > 2
+            and (notes := _notes(sheet, data, rows)).any()
+        ):
+            rows = rows[np.flatnonzero(~notes)]
+        if not self._surveyed:
+            self._passed += (
+                int((_filled(sheet) > 0).sum()) - len(rows) if len(rows) < len(data) else 0
+            )
+            self._survey(rows)
+        return rows
+
+    def _infer(self, cells: Mapping[str, Cells], sheet: Sheet) -> None:
+        for name, column in cells.items():
+            if name in self._readings:
+                continue
+            reading = Reading(self._forced[name]) if name in self._forced else column.infer()
+            if reading is not None:
+                if name == self.target and sheet.typed and column.is_text and _digits(column):
+                    reading = Reading("category")  # "1" and "2" come back as given
+                self._readings[name] = reading
+            if reading and not sheet.typed and column.series.dtype.is_float():
+                fractions = (column.series.head(1000) % 1 > 0).any()
+                self._readings[name] = Reading(reading.kind, "." if fractions else "")
+        settle_decimals(self._readings, sheet.decimal)
+
+    def _typed(
+        self, cells: Mapping[str, Cells], sheet: Sheet, data: Values, faults: Values | None
+    ) -> Rows:
+        places, columns = sheet.places[data], {}
+        for name, column in cells.items():
+            reading = self._readings.get(name, Reading("number"))
+            columns[name], strays = column.values(reading)
+            if strays is not None:
+                faults = np.full(len(places), None) if faults is None else faults
+                for at in np.flatnonzero(strays & gaps(faults)).tolist():
+                    faults[at] = stray(name, column.series[at].strip(), _HOLDS[reading.kind])
+
+        def special(name: str | None) -> Values | None:
+            if name is None:
+                return None
+            values = columns.get(name, np.full(len(places), np.nan))
+            kind = self._readings[name].kind if name in self._readings else None
+            floats = sheet.typed and name in cells and cells[name].series.dtype.is_float()
+            return _as_given(values, kind, floats)
+
+        index = special(self.index)
+        if index is not None and (blank := gaps(index)).any():
+            faults = np.full(len(places), None) if faults is None else faults
+            faults[blank & gaps(faults)] = f"the index {self.index!r} is missing. Fill it in."
+        return Rows(
+            {n: v for n, v in columns.items() if self._is_feature(n) and n in self._readings},
+            places,
+            sheet.where,
+            y=special(self.target),
+            weight=special(self._weight),
+            index=None if index is None else as_index(index),
+            faults=faults,
+        )
+
+    def _survey(self, rows: Rows) -> None:
+        labelled = slice(None) if rows.y is None else ~gaps(rows.y)
+        for name, values in rows.x.items():
+            kind = self._readings[name].kind
+            if kind == "category":
+                seen = self._seen.setdefault(name, set())
+                if len(seen) <= limits.CATEGORIES:
+                    seen |= set(values[labelled].tolist()) - {None}
+            elif kind == "date" and (values > values.astype("M8[D]")).any():
+                self._timed.add(name)
+            elif kind == "number":
+                self._gaps[name] += int(np.count_nonzero(gaps(values)))
+
+
+def find_column(name: object, names: list[str], option: str) -> str:
+    """The column that an option names."""
+    by_key = {name_key(column): column for column in names}
+    if name_key(name) in by_key:
+        return by_key[name_key(name)]
+    close = get_close_matches(name_key(name), list(by_key), 1)
+    listed = ", ".join(repr(column[:40]) for column in names[:30]) + ", …" * (len(names) > 30)
+    hint = f"Did you mean {by_key[close[0]]!r}?" if close else f"The columns are {listed}."
+    raise DataError(f"{option}={name!r} names no column. {hint}")
+
+
+def _as_given(values: Values, kind: str | None, floats: bool) -> Values:
+    """A label or index column in the type that the user would expect back."""
+    if kind == "flag":
+        blank = gaps(values)
+        return np.where(blank, np.array(None), values == 1) if blank.any() else values == 1
+    return whole_if_possible(values) if kind == "number" and not floats else values
+
+
+def _digits(column: Cells) -> bool:
+    words = column.words.drop_nulls()
+    return bool(words.str.contains(r"^[-+]?\d+$").all()) and 2 * len(words) <= len(column.series)
+
+
+def _filled(sheet: Sheet) -> Values:
+    """How many cells of each row hold something."""
+    filled = np.zeros(len(sheet.places), np.int32)
+    for series in sheet.columns.values():
+        if series.dtype == pl.String:
+            filled += (series.str.strip_chars().fill_null("") != "").to_numpy()
+        else:
+            filled += series.is_not_null().to_numpy() if series.has_nulls() else 1
+    return filled
+
+
+def _data_rows(sheet: Sheet) -> Values:
+    """The rows that are neither blank, nor the header again, nor a closing total."""
+    data, header = _filled(sheet) > 0, np.zeros(len(sheet.places), np.int32)
+    for name, series in sheet.columns.items():
+        if series.dtype == pl.String and data.any():
+            words = series.str.strip_chars().str.to_lowercase().fill_null("")
+            header += (words == name.lower()).to_numpy()
+            totals = np.flatnonzero(words.is_in(_TOTALS).to_numpy())
+            if len(totals) == 1 and totals[0] == np.flatnonzero(data)[-1] > 1:
+                data[totals[0]] = False
+    return data & (2 * header <= len(sheet.columns))
+
+
+def _notes(sheet: Sheet, data: Values, rows: Rows) -> Values:
+    """The rows that are a line of words, such as a title, rather than an example."""
+    first = next(iter(sheet.columns.values()))
+    if first.dtype != pl.String:
+        return np.zeros(len(rows), bool)
+    alone = ((_filled(sheet) == 1) & (first.fill_null("") != "").to_numpy())[data]
+    misfit = np.zeros(len(rows), bool) if rows.faults is None else ~gaps(rows.faults)
+    if rows.y is not None and rows.y.dtype == object and alone.any():
+        misfit |= ~gaps(rows.y)
+    return alone & misfit  # type: ignore[no-any-return]
