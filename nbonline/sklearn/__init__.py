@@ -1,0 +1,5 @@
+"""Our learners as scikit-learn estimators."""
+
+from nbonline.sklearn.predictors import OnlineClassifier, OnlineRegressor
+
+__all__ = ["OnlineClassifier", "OnlineRegressor"]

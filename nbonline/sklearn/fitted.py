@@ -1,0 +1,110 @@
+"""A learner and what it has learned, driven without the trace and comparator of a run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nbonline.core.arrays import Floats, Matrix
+from nbonline.core.chunk import Chunk, Schema, slice_rows
+from nbonline.core.compiling import compiled
+from nbonline.core.loop import constant
+from nbonline.core.routines import pointer
+from nbonline.learners.base import BadRow, Learner, State
+from nbonline.tracks.view import View
+
+BLOCK_VALUES = 1 << 17
+"""Rows are checked a block at a time, so that the learner finds them still in the cache."""
+
+_NO_MARKS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A value: learning gives a new one, so a call that fails changes nothing."""
+
+    view: View
+    state: State
+    t: int = 0
+
+    @staticmethod
+    def begin(learner: Learner, schema: Schema) -> "Fitted":
+        view = View.of(learner, schema)
+        return Fitted(view, learner.initial(view.task))
+
+    def after(self, learner: Learner, X: Matrix, y: Floats, weight: Floats | None) -> "Fitted":
+        """Having learned these rows in order. `learner` may differ from its own in the rate."""
+        view = self.view.with_learner(learner)
+        state, first = learner.copy(self.state), 0
+        for chunk in self._chunks(X):
+            here = slice(first, first + len(chunk))
+            chunk = replace(chunk, y=y[here], weight=None if weight is None else weight[here])
+            try:
+                scores, _ = learner.learn(
+                    state, view.rows(chunk, self.t + first), view.task, _NO_MARKS
+                )
+            except BadRow as bad:
+                raise ValueError(f"Row {first + bad.position}: {bad.problem}") from None
+            if len(scores) < len(chunk) or not np.isfinite(scores).all():
+                row = first + np.append(np.isfinite(scores).all(axis=1), False).argmin()
+                raise ValueError(f"{learner!r} became unstable at row {row}. {learner.advice}")
+            first = here.stop
+        return Fitted(view, state, self.t + first)
+
+    def scores(self, X: Matrix) -> Floats:
+        learner, task = self.view.learner, self.view.task
+        each = [learner.scores(self.state, learner.read(c), task) for c in self._chunks(X)]
+        return np.concatenate(each)
+
+    def linear(self) -> tuple[Floats, Floats] | None:
+        """The coefficients, one row an output, and the intercepts; None if it has no such form."""
+        learner, task = self.view.learner, self.view.task
+        weights = np.atleast_2d(learner.current_weights(self.state, task))
+        if weights.shape != self.view.shape:
+            return None
+        d = len(task.schema.raw_features)
+        last = len(task.features) - (task.features[-1] == "constant")
+        return weights[:, last - d : last], self.scores(np.zeros((1, d)))[0]
+
+    def _chunks(self, X: Matrix) -> Iterator[Chunk]:
+        """Checked rows. As in a table, only the prepared ones have the constant."""
+        schema, (n, d) = self.view.task.schema, X.shape
+        width = len(schema.features)
+        if not isinstance(X, np.ndarray):
+            if not np.isfinite(X.data).all():
+                raise _not_finite(
+                    np.searchsorted(X.indptr, np.isfinite(X.data).argmin(), "right") - 1
+                )
+            yield Chunk(schema, X if width == d else _with_constant(X), X)
+            return
+        size = max(BLOCK_VALUES // width, 1)
+        block = np.ones((min(size, n), width))
+        for first in range(0, n, size):
+            raw = np.ascontiguousarray(slice_rows(X, first, first + size), np.float64)
+            if not _copied_finite(constant(raw), d, block):
+                raise _not_finite(first + np.isfinite(raw).all(axis=1).argmin())
+            yield Chunk(schema, block[: len(raw)], raw)
+
+
+def _not_finite(row: Any) -> ValueError:
+    return ValueError(f"Row {row} of X contains NaN or infinity. Impute it, or drop the row.")
+
+
+def _with_constant(X: Matrix) -> Matrix:
+    n, d = X.shape
+    parts = np.insert(X.data, X.indptr[1:], 1.0), np.insert(X.indices, X.indptr[1:], d)
+    return type(X)((*parts, X.indptr + np.arange(n + 1, dtype=X.indptr.dtype)), (n, d + 1))
+
+
+@compiled
+def _copied_finite(values: Floats, d: int, block: Floats) -> bool:
+    """Copy rows of d values to the start of the rows of `block`, and say if all are finite."""
+    zero = 0.0
+    for i in range(len(values) // d):
+        row, copy = pointer(values, i * d), pointer(block, i * block.shape[1])
+        for j in range(d):
+            copy[j] = row[j]
+    for i in range(len(values)):
+        zero += 0.0 * values[i]  # NaN once a value is not finite
+    return zero == 0.0
