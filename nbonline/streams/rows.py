@@ -46,7 +46,8 @@ class Rows:
     """A matrix, or a table's columns by name."""
     places: range | Ints
     """The number by which the user would find each row."""
-    where: str = "row {}"
+    where: str = "row {+}"
+    """How to say a place: {} stands for it, and {+} for it plus one."""
     y: Values | None = None
     weight: Floats | None = None
     index: Values | None = None
@@ -100,7 +101,8 @@ class Rows:
         return Rows(x, where=blocks[0].where, **others)
 
     def place(self, at: int) -> str:
-        return self.where.replace("{}", str(self.places[at]), 1)
+        place = int(self.places[at])
+        return self.where.replace("{+}", str(place + 1), 1).replace("{}", str(place), 1)
 
     def bad(self, at: Any, problem: str) -> BadRow:
         """The error for one row."""

@@ -114,7 +114,7 @@ def columns_of(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
 
     for at, record in enumerate(records):
         if not isinstance(record, dict | Mapping):
-            raise DataError(f"Row {at} is a {type(record).__name__} where a dict should be.")
+            raise DataError(f"Row {at + 1} is a {type(record).__name__} where a dict should be.")
         place(at, record, "")
     return columns
 

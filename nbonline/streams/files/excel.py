@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks: the first sheet that names the target."""
 
+import logging
 from pathlib import Path
 
 import fastexcel
@@ -11,6 +12,9 @@ from nbonline.streams.files import header
 from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.tables.reader import table_source
 from nbonline.streams.tables.sheet import Sheet, unique_names
+
+# It would print a line for each empty column.
+logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
 
 
 def open_source(path: Path, options: Options) -> Source:

@@ -20,7 +20,7 @@ def format_of(path: Path) -> str:
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return "excel"
     text = head(path)
-    if "\0" in text[:100]:
+    if text[:1000].count("\0") > 20:
         raise DataError(f"{path.name} is not a table. Save it as CSV, Parquet or xlsx.")
     lines = [line for line in map(str.strip, text.splitlines()) if line]
     if not lines:

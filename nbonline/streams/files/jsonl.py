@@ -1,6 +1,7 @@
 """JSON Lines, one object a row, or a JSON array of objects."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,11 @@ from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.tables.reader import table_source
 from nbonline.streams.tables.sheet import Sheet, from_records
 
+_ASIDES = re.compile(r"^(//|```).*", re.M)
+
 
 def open_source(path: Path, options: Options) -> Source:
-    reader = _array if head(path).lstrip().startswith("[") else _lines
+    reader = _array if _ASIDES.sub("", head(path)).lstrip().startswith("[") else _lines
     return table_source(lambda: reader(path), options, records=True)
 
 
@@ -34,7 +37,9 @@ def _lines(path: Path) -> Iterator[Sheet]:
             except ValueError as error:
                 record = getattr(error, "msg", error)
             if not isinstance(record, dict):
-                faults[len(records)] = f"this is not one JSON object ({record}). Mend it, {SKIP}."
+                faults[len(records)] = (
+                    f"this is not one JSON object ({record!s:.60}). Mend it, {SKIP}."
+                )
             records.append(record if isinstance(record, dict) else {})
             places.append(place)
         if places and len(faults) == len(places) and first == 1:
@@ -44,7 +49,7 @@ def _lines(path: Path) -> Iterator[Sheet]:
 
 def _array(path: Path) -> Iterator[Sheet]:
     try:
-        records = json.loads(b"".join(piece for _, piece in pieces(path)))
+        records = json.loads(_ASIDES.sub("", b"".join(piece for _, piece in pieces(path)).decode()))
     except ValueError as error:
         raise DataError(f"{path.name} is not valid JSON: {error}.") from None
-    yield Sheet(from_records(records), np.arange(len(records)), f"record {{}} of {path.name}")
+    yield Sheet(from_records(records), np.arange(len(records)), f"record {{+}} of {path.name}")

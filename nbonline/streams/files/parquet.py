@@ -22,7 +22,7 @@ def open_source(path: Path, options: Options) -> Source:
             for start in range(0, rows, size):
                 frame = table.slice(start, size).collect()
                 places = start + np.arange(len(frame))
-                yield Sheet(from_frame(frame), places, f"row {{}} of {path.name}")
+                yield Sheet(from_frame(frame), places, f"row {{+}} of {path.name}")
         except pl.exceptions.PolarsError as error:
             raise DataError(f"{path.name} is cut off or damaged ({error}).") from None
 

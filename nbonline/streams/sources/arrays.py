@@ -121,6 +121,11 @@ class ArraySource(Source):
         X = slice_rows(self.X, start, stop)
         return self._rows(X, slice(start, stop), range(start, start + X.shape[0]))
 
+    @property
+    def block_rows(self) -> int:
+        borrowed = is_sparse(self.X) or (self.X.dtype == np.float64 and self.X.flags.c_contiguous)
+        return super().block_rows * (2 if borrowed else 1)  # nothing is copied
+
     def gather(self, positions: Ints) -> Rows:
         return self._rows(self.X[positions], positions, positions)
 
@@ -132,6 +137,7 @@ class ArraySource(Source):
         return Rows(
             x,
             places,
+            "row {+} (X[{}])",
             y=None if self.y is None else self._blanked(self.y[at]),
             weight=None if self.weight is None else self.weight[at],
             index=None if self.stamps is None else self.stamps[at].copy(),

@@ -74,7 +74,7 @@ class Tap:
         if not items and self._failure is not None:
             failure, self._failure = self._failure, None
             raise DataError(
-                f"Row {self.position}: the source raised {failure!r}. The rows before it were "
+                f"Row {self.position + 1}: the source raised {failure!r}. The rows before it were "
                 "learned; mend the source, and stream one that starts from this row."
             ) from failure
         self.first = self.first or (items[0] if items else None)

@@ -59,7 +59,9 @@ def _unzipped(data: Iterable[Any], y: Any) -> tuple[Any, Any]:
         return items, y
     for at, item in enumerate(items):
         if not is_pair(item):
-            raise DataError(f"Row {at} is not an (x, y) pair like the first. Mend or remove it.")
+            raise DataError(
+                f"Row {at + 1} is not an (x, y) pair like the first. Mend or remove it."
+            )
     xs, labels = map(list, zip(*map(snapshot, items), strict=True))
     return xs, labels
 

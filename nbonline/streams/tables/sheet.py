@@ -17,7 +17,7 @@ from nbonline.streams.values import columns_of, plain
 class Sheet:
     columns: Mapping[str, pl.Series]
     places: Ints
-    where: str = "row {}"
+    where: str = "row {+} (position {})"
     faults: Mapping[int, str] = field(default_factory=dict)
     """What is wrong with a row, by its position."""
     typed: bool = True
