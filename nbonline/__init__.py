@@ -9,6 +9,7 @@ from nbonline.core.panel import Panel, Series
 from nbonline.learners import *
 from nbonline.run import Run, UnstableWarning, load
 from nbonline.streams import *
+from nbonline.streams.transforms import continuous, depth_two
 
 # These bring in matplotlib, ipywidgets or scikit-learn, so they load on first use.
 _ON_FIRST_USE = {
@@ -22,6 +23,7 @@ _ON_FIRST_USE = {
 }
 
 __all__ = ["DataError", "Panel", "Run", "Series", "UnstableWarning", "datasets", "load"]
+__all__ += ["continuous", "depth_two"]
 __all__ += _ON_FIRST_USE
 __all__ += learners.__all__
 __all__ += streams.__all__

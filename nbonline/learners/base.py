@@ -74,6 +74,7 @@ class Evidence:
 
 
 NOT_KEPT = "the theorem must check rows that were not kept"
+WEIGHTED = "the theorem does not cover sample weights"
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,7 @@ class Learner(ABC):
     """Whether its bounds need `Evidence.linearised_regret`. Its comparator must then be linear."""
     absent: ClassVar[float] = 0.0
     """What `read` is padded with, on rows from before a feature joined."""
+    takes_pairs: ClassVar[bool] = False
     takes_sample_weights: ClassVar[bool] = False
     advice: ClassVar[str] = "Lower its rate, or give none and it tunes itself."
     """What to do when it becomes unstable."""
@@ -127,7 +129,7 @@ class Learner(ABC):
         return schema.features
 
     def read(self, chunk: Chunk) -> Matrix:
-        """Its inputs. May raise `BadRow`, or `DataError` for a stream that it cannot take at all."""
+        """Its inputs. May raise `BadRow`, or `DataError` for a stream that it cannot take."""
         return chunk.X
 
     # How it learns
@@ -181,6 +183,10 @@ class Learner(ABC):
             scores[i] = self.scores(state, X[i : i + 1], task)
         return scores
 
+    def transform(self, state: State, X: Matrix, dimensions: int | None) -> Floats:
+        """Points in the space that it has learned."""
+        raise ValueError(f"{self!r} learns no space to transform points into.")
+
     # What it shows
 
     def weights(self, snapshots: Snapshots, task: Task) -> Floats:
@@ -205,6 +211,14 @@ class Learner(ABC):
     @abstractmethod
     def comparison(self, task: Task) -> Comparison:
         """The class of predictors that its regret is against."""
+
+    def given(self, weights: Floats, task: Task) -> Comparison | None:
+        """The comparison for a user's `against=`, where the weights leave something to fit."""
+        return None
+
+    def comparator_weights(self, fitted: Floats) -> Floats:
+        """What a user reads as `.comparator`, where a fit holds more than weights."""
+        return fitted
 
     def divergence(self, evidence: Evidence) -> Floats | None:
         """The Bregman divergence to the comparator at each checkpoint, if it has one."""

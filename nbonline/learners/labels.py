@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from nbonline.core.arrays import Floats
 from nbonline.core.chunk import Chunk, Schema
+from nbonline.core.classes import as_array
 from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss
 from nbonline.learners.base import BadRow, Task
@@ -97,19 +98,6 @@ def decoded(scores: Floats, task: Task) -> NDArray[Any]:
         return np.asarray(classes[scores.argmax(axis=1)])
     side = np.where(scores[:, 0] > 0, schema.positive, 1 - schema.positive)
     return np.asarray(classes[np.minimum(side, len(classes) - 1)])
-
-
-def as_given(chunk: Chunk) -> NDArray[Any] | None:
-    """The labels of a chunk as they came."""
-    if chunk.y is None or not chunk.schema.coded or chunk.y.ndim == 2:
-        return chunk.y
-    return np.asarray(as_array(chunk.schema.classes or ())[chunk.y.astype(int)])
-
-
-def as_array(classes: tuple[Any, ...]) -> NDArray[Any]:
-    """Classes in an array, without turning a mix of numbers and text into text."""
-    mixed = len({isinstance(c, str) for c in classes}) > 1
-    return np.array(classes, object if mixed else None)
 
 
 def counts_mistakes(task: Task) -> bool:

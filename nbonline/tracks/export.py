@@ -7,6 +7,7 @@ import numpy as np
 
 from nbonline.core.arrays import Floats
 from nbonline.core.chunk import Chunk
+from nbonline.core.classes import as_given
 from nbonline.learners import labels
 from nbonline.tracks.history import History
 from nbonline.tracks.track import Track
@@ -82,7 +83,7 @@ def _rows(history: History, stop: int, labelled: bool) -> "DataFrame":
         columns: dict[str, Any] = {"t": first + 1 + np.arange(len(chunk))}
         if chunk.index is not None:
             columns[_unused(chunk.schema.index or "index", ["t", "learner"])] = chunk.index
-        if labelled and (given := labels.as_given(chunk)) is not None:
+        if labelled and (given := as_given(chunk)) is not None:
             columns[_unused(chunk.schema.target or "label", list(columns))] = given
         frames.append(_frame(columns))
     return polars.concat(frames, how="diagonal_relaxed")

@@ -71,6 +71,8 @@ def reference(view: View, against: Against) -> tuple[View, Comparison]:
     own = view.learner.comparison(task)
     if against is None:
         return view, own
+    if (given := view.learner.given(against, task)) is not None:
+        return view, given
     linear = view.shape if task.loss.joint else view.shape[1:]
     if against.shape == linear or against.shape == view.learner.comparator_shape(task):
         return view, Given(own.loss, own, against)

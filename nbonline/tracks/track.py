@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from nbonline.core.arrays import Floats, joined
 from nbonline.core.chunk import Chunk
+from nbonline.core.classes import as_given
 from nbonline.learners import labels
-from nbonline.learners.base import Bound, Learner
+from nbonline.learners.base import Bound, Learner, State
 from nbonline.streams.feed import Feed
 from nbonline.tracks.hindsight import Hindsight
 from nbonline.tracks.record import Record
@@ -126,16 +127,21 @@ class Track:
         return view.learner.current_weights(self.begun.state, view.task)
 
     @property
+    def state(self) -> State:
+        """A copy of all that it has learned, as named arrays."""
+        return {name: array.copy() for name, array in self.begun.state.items()}
+
+    @property
     def model(self) -> Any:
         """For a River or scikit-learn model, a copy that has learned the rows so far."""
         if "model" not in self.begun.state:
             raise AttributeError(f"{self.learner!r} is no other library's model. Read .weights.")
-        return self.begun.state["model"].copy()
+        return self.state["model"]
 
     @property
     def comparator(self) -> Floats:
         """The best predictor in hindsight, on all rows so far."""
-        return self.standing().evidence.comparator.copy()
+        return self.learner.comparator_weights(self.standing().evidence.comparator).copy()
 
     @property
     def rate(self) -> float | None:
@@ -179,10 +185,13 @@ class Track:
         }
         return {name: None if array is None else array.copy() for name, array in curves.items()}
 
+    def _sound(self) -> Record:
+        if self.unstable:
+            raise ValueError(f"It cannot be used: {self.instability}")
+        return self.begun
+
     def scores(self, chunk: Chunk) -> Floats:
-        record = self.begun
-        if record.unstable:
-            raise ValueError(f"It cannot predict: {self.instability}")
+        record = self._sound()
         return record.view.learner.scores(record.state, self._inputs(chunk), record.view.task)
 
     def _inputs(self, chunk: Chunk) -> Any:
@@ -204,6 +213,10 @@ class Track:
             raise ValueError(f"The {loss.name} loss gives no probabilities. Use loss='logistic'.")
         p = loss.transfer(scores) if loss.name == "logistic" else (1 + loss.transfer(scores)) / 2
         return np.hstack([1 - p, p])
+
+    def transform(self, X: Any, dimensions: int | None = None) -> Floats:
+        """Points in a metric learner's space, or in its leading `dimensions`."""
+        return self.learner.transform(self._sound().state, self.feed.encode(X).X, dimensions)
 
     @property
     def instability(self) -> str:
@@ -232,7 +245,7 @@ class Track:
             next(after.history.between(t - 1, t)),
             next(after.scored(t - 1, t)),
         )
-        task, given = after.view.task, labels.as_given(chunk)
+        task, given = after.view.task, as_given(chunk)
         x = rows.X[0] if isinstance(rows.X, np.ndarray) else rows.X.toarray()[0]
         # Of a wide row, only the features that it has.
         shown = np.flatnonzero(x) if len(x) > 100 else np.arange(len(x))

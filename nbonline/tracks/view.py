@@ -48,6 +48,8 @@ class View:
         """`chunk`, widened to the features and classes known now."""
         if chunk.weight is not None and not self.learner.takes_sample_weights:
             raise DataError(f"{self.learner!r} takes no sample weights. Leave sample_weight= out.")
+        if chunk.partner is not None and not self.learner.takes_pairs:
+            raise DataError(f"{self.learner!r} learns from single rows, not pairs. Use POLA.")
         Y = padded(labels.encoded(chunk, self.task.loss), (len(chunk), self.task.outputs))
         return Rows(self.inputs(chunk), Y, chunk.weight, start)
 

@@ -21,6 +21,7 @@ from nbonline.learners.additive.base import Additive, Rate
 from nbonline.learners.additive.gradient import require_power
 from nbonline.learners.base import (
     NOT_KEPT,
+    WEIGHTED,
     Bound,
     Evidence,
     Task,
@@ -46,7 +47,7 @@ class Classifier(Additive):
         return Free(LOSSES["hinge"])
 
     def bounds(self, evidence: Evidence) -> list[Bound]:
-        reason = "the theorem does not cover sample weights" if evidence.weighted else ""
+        reason = WEIGHTED if evidence.weighted else ""
         if not reason and getattr(self, "start", None) is not None:
             reason = "the theorem needs the usual start"
         mistakes = reason or self.mistake_bound(evidence)

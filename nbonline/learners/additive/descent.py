@@ -78,8 +78,8 @@ class Descent(Additive):
     def _departure(self, evidence: Evidence) -> str:
         """How the run left the plain update that theorems assume; empty if it did not."""
         grown = evidence.state["first_shape"] != evidence.state["theta"].shape
-        if self.momentum or self.decay or evidence.weighted:
-            return "the theorem does not cover momentum, decay or sample weights"
+        if self.momentum or self.decay:
+            return "the theorem does not cover momentum or decay"
         if grown[0] or (grown[1] and self.mirror.link):
             return "a feature or class joined late"
         return ""

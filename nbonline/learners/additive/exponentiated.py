@@ -13,6 +13,7 @@ from nbonline.core.mirrors import Entropic, Exponential, Mirror, SignedEntropic
 from nbonline.learners.additive.descent import Descent
 from nbonline.learners.base import (
     NOT_KEPT,
+    WEIGHTED,
     Bound,
     Evidence,
     Task,
@@ -66,8 +67,8 @@ class EG(Descent):
         """regret ≤ D(u, w₁)/η + ηT(1 − r)²/(8r²), where r is the least min x / max x."""
         blocks = evidence.all_rows()
         reason = self._departure(evidence) or why_rate_varies(self, evidence)
-        if reason or blocks is None:
-            return Bound("a-priori", reason=reason or NOT_KEPT)
+        if reason or evidence.weighted or blocks is None:
+            return Bound("a-priori", reason=reason or (WEIGHTED if evidence.weighted else NOT_KEPT))
         r = min((_dense(b.X.min(axis=1)) / _dense(b.X.max(axis=1))).min() for b in blocks)
         if r <= 0:
             return Bound("a-priori", reason="the theorem needs every price ratio above zero")
@@ -118,8 +119,8 @@ class EGU(Descent):
     def _outside_theorem(self, evidence: Evidence) -> str:
         if self.clip is None or evidence.task.loss.name != "square":
             return "the theorem needs square loss and clip="
-        if (blocks := evidence.all_rows()) is None:
-            return NOT_KEPT
+        if evidence.weighted or (blocks := evidence.all_rows()) is None:
+            return WEIGHTED if evidence.weighted else NOT_KEPT
         if any(min(b.X.min(), b.Y.min()) < 0 or b.Y.max() > self.clip for b in blocks):
             return "the theorem needs no negative inputs, and labels between 0 and clip"
         return super()._outside_theorem(evidence)
