@@ -9,7 +9,7 @@ HASHED = 2**18
 LATE_COLUMNS = 1_000
 """Each column that joins midway costs a pass over all the others."""
 CHUNK_BYTES = 8 * 2**20
-PIECE_BYTES = 32 * 2**20
+PIECE_BYTES = 8 * 2**20
 """A file is read this much at a time."""
 TABLE_BYTES = 2**30
 """A file whose columns take more than this is not held in memory, but read again as it streams."""

@@ -193,8 +193,8 @@ def _numbers(rows: Rows, columns: Columns, layout: Layout) -> tuple[Floats, Valu
         return raw, None
     for i, j in np.argwhere(np.abs(raw) >= LARGEST)[:1]:
         name = layout.raw_features[j]
-        problem = f"column {name!r} is {raw[i, j]}. Mend it, mark it as a gap with missing=[np.inf, -np.inf], {SKIP}."
-        raise rows.bad(i, problem)
+        remedy = f"Mend it, mark it as a gap with missing=[np.inf, -np.inf], {SKIP}."
+        raise rows.bad(i, f"column {name!r} is {raw[i, j]}. {remedy}")
     return raw, np.isnan(raw)
 
 

@@ -26,7 +26,7 @@ csv.field_size_limit(max(csv.field_size_limit(), 2**24))
 
 def open_source(path: Path, options: Options) -> Source:
     text = head(path)
-    grids = {mark: _first_rows(text, mark, path) for mark in ",;\t| "}
+    grids = {mark: _first_rows(text, mark, path) for mark in ",;\t| " if mark in text + ","}
 
     def merit(mark: str) -> tuple[bool, bool, bool, float]:
         rows = [row for row, _ in grids[mark]]

@@ -15,7 +15,7 @@ SEARCHED = 200
 
 
 def filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def width(rows: Grid) -> int:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from nbonline.core.errors import DataError
-from nbonline.streams import limits
 from nbonline.streams.files.text import head, pieces
 from nbonline.streams.rows import SKIP
 from nbonline.streams.sources.base import Options, Source
@@ -25,8 +24,7 @@ def open_source(path: Path, options: Options) -> Source:
 
 
 def _lines(path: Path) -> Iterator[Sheet]:
-    # Small pieces, since Python's objects take ten times the room of their text.
-    for first, piece in pieces(path, size=limits.PIECE_BYTES // 8):
+    for first, piece in pieces(path):
         records: list[dict[str, Any]] = []
         places, faults = [], {}
         for place, line in enumerate(piece.splitlines(), first):

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nbonline.core.errors import DataError
 from nbonline.streams import limits
 
@@ -34,9 +36,8 @@ def pieces(path: Path, quote: bytes = b"", size: int = 0) -> Iterator[tuple[int,
             while piece:
                 piece = _utf8(piece)
                 yield line, piece
-                following = _whole_rows(file, size, quote)
-                line += piece.count(b"\n") if following else 0
-                piece = following
+                line += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+                piece = _whole_rows(file, size, quote)
     except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, UnicodeError) as error:
         raise DataError(f"{path.name} is cut off or damaged ({error}). Fetch it again.") from None
 
