@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from numbers import Integral
+from time import perf_counter
 from typing import Literal
 
 import numpy as np
 
+from nbonline.batch.checks import require_count
 from nbonline.batch.objective import Objective
 from nbonline.batch.optimisers import Optimiser, Stuck
 from nbonline.core.arrays import Floats
 
-Status = Literal["converged", "out of passes", "stopped early", "unstable", "stuck"]
+Status = Literal["running", "converged", "out of passes", "stopped early", "unstable", "stuck"]
 
 PATH_LIMIT = 100
 """The most weights for which every iterate is kept."""
@@ -59,16 +60,19 @@ def minimise(
     optimiser: Optimiser,
     passes: int = 1000,
     *,
+    steps: int | None = None,
     patience: int | None = None,
     restarts: int = 1,
     tolerance: float = 1e-8,
     seed: int | np.random.Generator = 0,
     until: Callable[[Floats, float], bool] | None = None,
+    watch: Callable[[Descent], None] | None = None,
 ) -> Descent:
-    """Step until the gradient has shrunk by `tolerance`, or `passes` are spent.
+    """Step until the gradient has shrunk by `tolerance`, or `passes` or `steps` are spent.
 
     `patience` also stops after that many steps with no new least held-out loss, and `until` once it
-    is true of the weights and the value. Of several `restarts`, the best is returned.
+    is true of the weights and the value. Of several `restarts`, the best is returned. `watch`
+    is shown the descent so far, ten times a second.
 
     >>> from nbonline.batch import GradientDescent, ravine
     >>> minimise(ravine(), GradientDescent(rate=0.05), passes=10)
@@ -76,30 +80,64 @@ def minimise(
     >>> minimise(ravine(), GradientDescent(rate=0.2)).message
     'The value blew up at step 13. Lower the rate.'
     """
-    counts = {
-        "passes": passes,
-        "restarts": restarts,
-        "patience": 1 if patience is None else patience,
-    }
-    for name, count in counts.items():
-        if not isinstance(count, Integral) or count < 1:
-            raise ValueError(f"{name} must be a whole number above zero, not {count!r}.")
+    require_count("restarts", restarts)
     if not isinstance(optimiser, Optimiser):
         raise TypeError(f"Give an optimiser, such as ConjugateGradient(), not {optimiser!r}.")
     if restarts > 1 and not callable(objective.start):
         raise ValueError(
             "Restarts need a random start, as in start=lambda rng: rng.normal(size=2)."
         )
-    if patience and not objective.held_out:
-        raise ValueError("Early stopping needs a held-out loss. Hold some rows out.")
-    rng = np.random.default_rng(seed)
-    with np.errstate(all="ignore"):
-        tries = [
-            _descend(objective, optimiser, objective.first(rng), passes, patience, tolerance, until)
-            for _ in range(restarts)
-        ]
+    rng, tries = np.random.default_rng(seed), []
+    for _ in range(restarts):
+        log = Log(passes, patience, watch, steps)
+        with np.errstate(all="ignore"):
+            tries.append(
+                _descend(objective, optimiser, objective.first(rng), log, tolerance, until)
+            )
     tries.sort(key=lambda d: d.value if d.held_out is None else d.held_out[d.best])
     return replace(tries[0], restarts=tuple(tries[1:]))
+
+
+class Log:
+    """A descent in the making, which knows when its passes or its patience have run out."""
+
+    def __init__(
+        self,
+        budget: int,
+        patience: int | None,
+        watch: Callable[[Descent], None] | None = None,
+        steps: int | None = None,
+    ) -> None:
+        require_count("passes", budget)
+        require_count("patience", 1 if patience is None else patience)
+        require_count("steps", 1 if steps is None else steps)
+        self.budget, self.patience, self.watch, self.steps = budget, patience, watch, steps
+        self._entries: list[tuple[float, float, float]] = []
+        self._path: list[Floats] = []
+        self._best, self._shown = 0, perf_counter()
+
+    def add(self, passes: float, weights: Floats, value: float, held_out: float | None) -> Status:
+        """Record a step, and say whether to go on."""
+        if self.patience and held_out is None:
+            raise ValueError("Early stopping needs a held-out loss. Hold some rows out.")
+        step, self._validated = len(self._entries), held_out is not None
+        self._entries.append((passes, value, value if held_out is None else held_out))
+        if weights.size <= PATH_LIMIT:
+            self._path.append(weights)
+        if not step or self._entries[step][2] <= self._entries[self._best][2]:
+            self._best, self._weights = step, weights
+        if self.watch and perf_counter() > self._shown + 0.1:
+            self.watch(self.descent("running"))
+            self._shown = perf_counter()
+        if self.patience and step - self._best >= self.patience and passes > 1:
+            return "stopped early"
+        return "out of passes" if passes >= self.budget or step == self.steps else "running"
+
+    def descent(self, status: Status, message: str = "") -> Descent:
+        passes, values, scores = np.array(self._entries).T
+        held_out = scores if self._validated else None
+        path = np.array(self._path) if self._path else None
+        return Descent(passes, values, held_out, path, self._best, self._weights, status, message)
 
 
 class _Meter:
@@ -121,8 +159,7 @@ def _descend(
     objective: Objective,
     optimiser: Optimiser,
     weights: Floats,
-    budget: int,
-    patience: int | None,
+    log: Log,
     tolerance: float,
     until: Callable[[Floats, float], bool] | None,
 ) -> Descent:
@@ -132,58 +169,33 @@ def _descend(
         raise ValueError(f"The gradient has shape {gradient.shape}; the weights, {weights.shape}.")
     if not np.isfinite(value + gradient.sum()):
         raise ValueError("The value or the gradient is not finite at the start. Start elsewhere.")
-    flat = tolerance * np.abs(gradient).max()
-    ceiling = 1e11 * (abs(value) + np.abs(gradient).max())
+    steepest = np.abs(gradient).max()
+    flat, ceiling = tolerance * steepest, 1e11 * (abs(value) + steepest)
     iterates = optimiser.iterates(replace(objective, evaluate=meter.evaluate), weights)
-    passes, values, held_out, path = [], [], [], []
-    best, best_weights, message = 0, weights, ""
-    status: Status | None = None
-    while status is None:
-        passes.append(meter.passes - 1)  # the pass that scores an iterate serves the next step
-        values.append(value)
-        held_out.append(objective.held_out(weights) if objective.held_out else value)
-        if len(weights) <= PATH_LIMIT:
-            path.append(weights)
-        if held_out[-1] <= held_out[best]:
-            best, best_weights = len(values) - 1, weights
+    step = 0
+    while True:
+        held_out = objective.held_out(weights) if objective.held_out else None
+        # The pass that scores an iterate serves the next step, and no step is free.
+        status = log.add(max(meter.passes - 1, step), weights, value, held_out)
         if np.abs(gradient).max() <= flat or (until and until(weights, value)):
-            status = "converged"
-        elif patience and len(values) - 1 - best >= patience:
-            status = "stopped early"
-        elif max(passes[-1], len(values) - 1) >= budget:
-            status = "out of passes"
-        else:
-            try:
-                weights = next(iterates)
-            except StopIteration:
-                status = "converged"
-                if np.abs(gradient).max() > 1e4 * flat and tolerance:
-                    status, message = "stuck", _NO_DESCENT
-            except Stuck as reason:
-                status, message = "stuck", str(reason)
-            else:
-                value, gradient = meter.evaluate(weights)
-                if not (value <= ceiling and np.isfinite(value + gradient.sum())):
-                    remedy = (
-                        "Lower the rate." if hasattr(optimiser, "rate") else "Is there a minimum?"
-                    )
-                    status, message = (
-                        "unstable",
-                        f"The value blew up at step {len(values)}. {remedy}",
-                    )
-    return Descent(
-        np.array(passes, float),
-        np.array(values),
-        np.array(held_out) if objective.held_out else None,
-        np.array(path) if path else None,
-        best,
-        best_weights,
-        status,
-        message,
-    )
+            return log.descent("converged")
+        if status != "running":
+            return log.descent(status)
+        try:
+            weights, step = next(iterates), step + 1
+        except Stuck as reason:
+            return log.descent("stuck", str(reason))
+        except StopIteration:
+            if np.abs(gradient).max() <= 1e-4 * steepest:  # rounding hides any further fall
+                return log.descent("converged")
+            return log.descent("stuck", _NO_DESCENT)
+        value, gradient = meter.evaluate(weights)
+        if not (value <= ceiling and np.isfinite(value + gradient.sum())):
+            remedy = "Lower the rate." if hasattr(optimiser, "rate") else "Has it a minimum?"
+            return log.descent("unstable", f"The value blew up at step {step}. {remedy}")
 
 
 _NO_DESCENT = (
     "No step goes lower, though the gradient is not zero: "
-    "the function has a kink here, or its gradient is wrong."
+    "the function has a kink here or no minimum, or its gradient is wrong."
 )

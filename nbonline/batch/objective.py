@@ -6,7 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from nbonline.batch.solvers.derivatives import SMOOTH, Derivatives
+from nbonline.batch.solvers.design import Design, tiled
+from nbonline.batch.solvers.hessian import Hessian
+from nbonline.batch.solvers.problem import is_builtin
 from nbonline.core.arrays import Floats
+from nbonline.core.losses import Loss
+from nbonline.core.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,39 @@ def differences(function: Callable[[Floats], Any], weights: Floats) -> Floats:
         nudge[i] = step
         slopes.append((function(weights + nudge) - function(weights - nudge)) / (2 * step))
     return np.array(slopes)
+
+
+def linear_model(loss: Loss, rows: Rows, held_out: Rows | None = None) -> Objective:
+    """The mean loss of a linear predictor, starting from zero.
+
+    >>> from nbonline.core.losses import LOSSES
+    >>> rows = Rows(np.eye(2), np.array([[2.0], [4.0]]))
+    >>> linear_model(LOSSES["square"], rows).evaluate(np.zeros(2))
+    (5.0, array([-1., -2.]))
+    """
+    design, shape = _averaging(rows), (rows.Y.shape[1], rows.X.shape[1])
+    other = _averaging(held_out) if held_out else design
+
+    def evaluate(w: Floats) -> tuple[float, Floats]:
+        z = design.scores(w.reshape(shape))
+        gradient = design.gradient(loss.slopes(z, design.Y))
+        return design.total(loss.values(z, design.Y)), gradient.ravel()
+
+    def hessian(w: Floats) -> Floats:
+        z = design.scores(w.reshape(shape))
+        curvature = Derivatives(loss).curvature(z, design.Y, loss.slopes(z, design.Y))
+        return Hessian(design, curvature, np.zeros(shape[1])).matrix
+
+    def elsewhere(w: Floats) -> float:
+        return other.total(loss.values(other.scores(w.reshape(shape)), other.Y))
+
+    start, smooth = np.zeros(shape).ravel(), is_builtin(loss, *SMOOTH)
+    return Objective(evaluate, start, hessian if smooth else None, elsewhere if held_out else None)
+
+
+def _averaging(rows: Rows) -> Design:
+    weight = rows.weighted(np.ones(len(rows)))
+    return Design(tiled([rows.X]), rows.Y, weight[:, None] / weight.sum())
 
 
 def quadratic(hessian: Any, start: Any) -> Objective:

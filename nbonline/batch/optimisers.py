@@ -5,10 +5,10 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from numbers import Real
 
 import numpy as np
 
+from nbonline.batch.checks import require_number
 from nbonline.batch.objective import Objective, differences
 from nbonline.core.arrays import Floats
 
@@ -22,12 +22,9 @@ class Optimiser(ABC):
 
     def __post_init__(self) -> None:
         for field in fields(self):  # type: ignore[arg-type]
-            value = getattr(self, field.name)
-            limit = 1 if field.name in ("momentum", "precision") else math.inf
+            below = 1 if field.name in ("momentum", "precision") else math.inf
             zero = field.name in ("momentum", "damping")
-            if not (isinstance(value, Real) and 0 <= float(value) < limit and (value or zero)):
-                wanted = ("zero or more" if zero else "above zero") + " and below 1" * (limit == 1)
-                raise ValueError(f"{field.name} must be a number {wanted}, not {value!r}.")
+            require_number(field.name, getattr(self, field.name), zero=zero, below=below)
 
     @abstractmethod
     def iterates(self, objective: Objective, weights: Floats) -> Iterator[Floats]:

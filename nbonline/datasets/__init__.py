@@ -8,6 +8,7 @@ from nbonline.datasets.synthetic import (
     sparse_target,
     unit_vectors,
 )
+from nbonline.datasets.toys import noisy_curve
 
 __all__ = [
     "breast_cancer",
@@ -16,6 +17,7 @@ __all__ = [
     "digits",
     "hadamard",
     "iris",
+    "noisy_curve",
     "shifting",
     "sparse_target",
     "unit_vectors",

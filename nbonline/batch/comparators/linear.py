@@ -8,6 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from nbonline.batch.checks import require_number
 from nbonline.batch.comparators.base import Comparison, Fit
 from nbonline.batch.solvers.design import design_of
 from nbonline.batch.solvers.margin import widest_margin
@@ -126,8 +127,7 @@ class Ridge(Linear):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not 0 <= self.a < math.inf:
-            raise ValueError(f"The ridge must be a number, zero or more, not {self.a!r}.")
+        require_number("a", self.a, zero=True)
 
     @property
     def label(self) -> str:
@@ -219,8 +219,7 @@ class NormBall(Linear):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not 0 < self.radius < math.inf:
-            raise ValueError(f"The radius must be a number above zero, not {self.radius!r}.")
+        require_number("radius", self.radius)
 
     @property
     def label(self) -> str:

@@ -101,7 +101,7 @@ class Design:
         # Where a row repeats earlier ones, rounding still leaves it a direction of its own.
         noise = 1e-13 * (np.abs(X[:, order]) @ np.abs(Q))
         reduced[np.abs(reduced) < noise] = 0.0
-        return replace(self, tiles=_tiled([reduced])), Q[np.argsort(order)].T
+        return replace(self, tiles=tiled([reduced])), Q[np.argsort(order)].T
 
 
 def as_dense(X: Matrix) -> Floats:
@@ -120,7 +120,7 @@ def design_of(blocks: Sequence[Rows]) -> tuple[Design, Ints] | None:
     if not any(isinstance(X, np.ndarray) for X in tiles):
         tiles, columns = _narrowed(tiles)
     weight = np.concatenate([block.weighted(np.ones(len(block))) for block in blocks])
-    return Design(_tiled(tiles), joined([block.Y for block in blocks]), weight[:, None]), columns
+    return Design(tiled(tiles), joined([block.Y for block in blocks]), weight[:, None]), columns
 
 
 def _counted(block: Rows) -> Rows:
@@ -145,7 +145,7 @@ def _narrowed(tiles: list[Matrix]) -> tuple[list[Matrix], Ints]:
     return tiles, columns
 
 
-def _tiled(blocks: Sequence[Matrix]) -> list[Matrix]:
+def tiled(blocks: Sequence[Matrix]) -> list[Matrix]:
     """Large dense blocks cut into views, and small blocks joined."""
     d = blocks[0].shape[1]
     height = max(TILE // max(d, 1), 512)
