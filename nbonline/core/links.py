@@ -15,7 +15,7 @@ HEADER = 8
 
 # θ, the link's memory, the coordinates that changed, their number (d for all), and d.
 LINK = (FLOATS, FLOATS, INDICES, INT, INT)
-# A row's values, its coordinates, their number, d, the link's memory, and the label.
+# A row's values, its coordinates, their number, d, the link's memory, and the slope.
 CURVATURE = (FLOATS, INDICES, INT, INT, FLOATS, FLOAT)
 # θ, d, and the size of the set.
 PROJECTION = (FLOATS, INT, FLOAT)
@@ -109,7 +109,7 @@ def _largest(x: Pointer, n: int) -> float:
 
 
 @routine(*CURVATURE, fastmath=True)
-def squared_half_range(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, y: float) -> float:
+def squared_half_range(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, r: float) -> float:
     low = high = x[0] if n == d else 0.0
     for j in range(n):
         low, high = min(low, x[j]), max(high, x[j])
@@ -117,12 +117,12 @@ def squared_half_range(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer,
 
 
 @routine(*CURVATURE, fastmath=True)
-def squared_largest(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, y: float) -> float:
+def squared_largest(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, r: float) -> float:
     return float(memory[PARAMETER] * _largest(x, n) ** 2)
 
 
 @routine(*CURVATURE, fastmath=True)
-def squared_p_norm(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, y: float) -> float:
+def squared_p_norm(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, r: float) -> float:
     largest, p, total = _largest(x, n), memory[PARAMETER], 0.0
     if largest == 0.0:
         return 0.0
@@ -132,12 +132,12 @@ def squared_p_norm(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, y: 
 
 
 @routine(*CURVATURE, fastmath=True)
-def weighted_size(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, y: float) -> float:
-    """Unnormalised weights have no fixed curvature: it grows with the prediction and the label."""
+def weighted_size(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, r: float) -> float:
+    """Unnormalised weights have no fixed curvature: it grows with the prediction and the slope."""
     reach = 0.0
     for j in range(n):
         reach += memory[HEADER + (j if n == d else at[j])] * abs(x[j])
-    return _largest(x, n) * max(reach, abs(y))
+    return _largest(x, n) * max(reach, abs(r))
 
 
 @routine(*PROJECTION)

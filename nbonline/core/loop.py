@@ -151,7 +151,9 @@ def learn(
         for c in range(k):
             squared_slope += slopes[c] * slopes[c]
             if rule.curvature:
-                bend = call(rule.curvature, (x, at, n, d, pointer(memory.link, c * width), y[c]))
+                bend = call(
+                    rule.curvature, (x, at, n, d, pointer(memory.link, c * width), slopes[c])
+                )
                 B = max(B, bend) if c else bend
         B *= weight
         given = rates[t if len(rates) > 1 else 0]

@@ -74,7 +74,8 @@ class Entropic(Mirror):
         return np.exp(log_softmax(theta))
 
     def dual(self, weights: Floats) -> Floats:
-        return np.where(np.isclose(weights.sum(-1, keepdims=True), 1), np.log(weights), np.nan)
+        theta = np.log(weights / weights.max(-1, keepdims=True))
+        return np.where(np.isclose(weights.sum(-1, keepdims=True), 1), theta, np.nan)
 
     def divergence(self, u: Floats, theta: Floats) -> Floats:
         return np.asarray(x_log_x(u).sum(-1) - np.vecdot(u, log_softmax(theta)))

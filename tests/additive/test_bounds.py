@@ -134,7 +134,7 @@ UNITS = np.tile(np.eye(16), (3, 1)), np.tile(np.resize([1.0, -1.0], 16), 3)
         (nb.EGPM(radius=2, rate=0.25, loss="square"), ALTERNATING),
         (nb.EGPM(radius=1, rate=1, loss="logistic"), ALTERNATING),
         (nb.PNorm(p=2.2, rate=0.05, loss="square"), (SIGNS.X, SIGNS.y)),
-        (nb.EGU(rate=0.9, clip=1, loss="square"), (np.eye(16), np.zeros(16))),
+        (nb.EGU(rate=0.5, clip=1, loss="square"), (ALTERNATING[0], 0.9 + ALTERNATING[1] / 10)),
         (nb.Perceptron(), UNITS),
         (nb.Perceptron(p=2.2), UNITS),
         (nb.PassiveAggressive(variant="PA"), UNITS),
@@ -159,7 +159,10 @@ def test_the_logistic_neuron_breaks_the_circulating_constant_but_not_ours():
     paid = 100 * np.log(2)
     assert track(nb.EGPM(U, rate=4 / U), X, y).loss > 4 / 3 * paid + U**2 / 3 * np.log(2)
     found = track(nb.EGPM(U, rate=1 / U), X, y)
-    assert found.regret <= a_priori(found) == pytest.approx(paid / 3 + U**2 * np.log(2))
+    assert found.regret <= a_priori(found) == pytest.approx(paid / 3)
+    corner = track(nb.EGPM(U, rate=1 / U), X, np.ones(100), loss="logistic")
+    paid = corner.loss - corner.regret
+    assert corner.regret <= a_priori(corner) == pytest.approx(paid / 3 + U**2 * np.log(2))
 
 
 def test_a_theorem_is_withdrawn_with_its_reason():
