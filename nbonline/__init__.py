@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from nbonline import datasets, learners, streams
+from nbonline import batch, datasets, learners, streams
 from nbonline.core.errors import DataError
 from nbonline.core.panel import Panel, Series
 from nbonline.learners import *
@@ -22,7 +22,7 @@ _ON_FIRST_USE = {
     "labs": "labs",
 }
 
-__all__ = ["DataError", "Panel", "Run", "Series", "UnstableWarning", "datasets", "load"]
+__all__ = ["DataError", "Panel", "Run", "Series", "UnstableWarning", "batch", "datasets", "load"]
 __all__ += ["continuous", "depth_two"]
 __all__ += _ON_FIRST_USE
 __all__ += learners.__all__

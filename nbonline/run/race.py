@@ -29,6 +29,7 @@ class Bookmark:
     t: int
     feed: Feed
     history: History
+    duelling: bool
     adversary: Adversary | None
     tracks: dict[str, tuple[Track, Learner, Any, Record | None]]
     """Each track with its learner, that learner's rate, and its record."""
@@ -43,6 +44,8 @@ class Race:
     feed: Feed
     history: History
     tracks: dict[str, Track]
+    duelling: bool = False
+    """Whether the rows come from an adversary, so that each track has a history of its own."""
     adversary: Adversary | None = None
 
     @property
@@ -52,11 +55,10 @@ class Race:
         return None if self.adversary.rows is None else max(self.adversary.rows - self.history.t, 0)
 
     def attach(self, data: Stream | Adversary) -> None:
-        adversarial = isinstance(data, Adversary)
-        if self.history.t and adversarial != (self.adversary is not None):
+        if self.history.t and isinstance(data, Adversary) != self.duelling:
             raise DataError("An Adversary and a stream cannot share a run. Start a new run.")
         if isinstance(data, Adversary):
-            self.adversary = data
+            self.adversary, self.duelling = data, True
             return
         # Until a row is learned, other data is a fresh start.
         feed = self.feed.copy() if self.history.t or data is self.feed.stream else Feed()
@@ -72,7 +74,7 @@ class Race:
             self.history = history
             for track, record in zip(self.tracks.values(), begun, strict=True):
                 track.reset(record)
-        self.adversary = None
+        self.adversary, self.duelling = None, False
         self._use(feed)
 
     def _use(self, feed: Feed) -> None:
@@ -174,7 +176,9 @@ class Race:
             name: (track, track.learner, getattr(track.learner, "rate", None), track.record)
             for name, track in self.tracks.items()
         }
-        return Bookmark(self.history.t, self.feed.copy(), self.history, self.adversary, tracks)
+        return Bookmark(
+            self.history.t, self.feed.copy(), self.history, self.duelling, self.adversary, tracks
+        )
 
     def rewind(self, bookmark: Bookmark) -> None:
         # A rate assigned since the last row is the user's latest word, and stands.
@@ -187,7 +191,8 @@ class Race:
                 learner.rate = rate
             track.learner = learner
             track.reset(record)
-        self.history, self.adversary = bookmark.history, bookmark.adversary
+        self.history = bookmark.history
+        self.duelling, self.adversary = bookmark.duelling, bookmark.adversary
         self._use(bookmark.feed.copy())
 
 

@@ -238,7 +238,7 @@ class Run:
             return export.curves(self._race.tracks)
         if what != "predictions":
             raise ValueError(f"to_frame takes 'curves' or 'predictions', not {what!r}.")
-        if self._race.adversary is not None:
+        if self._race.duelling:
             raise ValueError(
                 "An Adversary gives each learner its own rows. Read each track instead."
             )

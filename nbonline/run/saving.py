@@ -17,7 +17,7 @@ def dump(race: Race, rows: bool) -> Tree:
         track.learner.check_storable(name)
         record = track.record and current(track)
         # Against an adversary each learner has rows of its own.
-        own = record and race.adversary is not None and storage.dump_history(record.history, rows)
+        own = record and race.duelling and storage.dump_history(record.history, rows)
         tracks.append(
             {
                 "name": name,
@@ -29,6 +29,7 @@ def dump(race: Race, rows: bool) -> Tree:
     return {
         "against": race.against,
         "prefix": race.prefix,
+        "duelling": race.duelling,
         "feed": race.feed.dump(),
         "history": storage.dump_history(race.history, rows),
         "tracks": tracks,
@@ -37,7 +38,9 @@ def dump(race: Race, rows: bool) -> Tree:
 
 def restore(tree: Tree, supplied: Mapping[str, Learner]) -> Race:
     history = storage.restore_history(tree["history"])
-    race = Race(tree["against"], tree["prefix"], Feed.restore(tree["feed"]), history, {})
+    race = Race(
+        tree["against"], tree["prefix"], Feed.restore(tree["feed"]), history, {}, tree["duelling"]
+    )
     for saved in tree["tracks"]:
         name, rows = saved["name"], saved["history"] and storage.restore_history(saved["history"])
         learner = storage.restore_learner(name, saved["learner"], supplied.get(name))
