@@ -58,7 +58,11 @@ def results():
     error = np.abs(zigzag - (9 / 11) ** k * np.hstack([np.full_like(k, 10), (-1) ** k])).max()
     yield "Ravine: line search follows (9/11)ᵏ(10, (−1)ᵏ)", "error 0", f"error {error:.0e}"
     for name, optimiser, steps in ("Newton", Newton(), 1), ("CG", ConjugateGradient(), 2):
-        yield f"Ravine: steps that {name} needs", f"{steps}", f"{minimise(ravine(), optimiser).steps}"
+        yield (
+            f"Ravine: steps that {name} needs",
+            f"{steps}",
+            f"{minimise(ravine(), optimiser).steps}",
+        )
     for condition in 10, 10_000:
         found = np.median([residual(condition, seed=seed) for seed in range(9)])
         claim = f"CG takes D steps: D = 10, condition number {condition:,}, median of 9"

@@ -9,7 +9,7 @@ from nbonline.batch.solvers.design import Design
 from nbonline.core.arrays import Floats
 from nbonline.core.compiling import compiled
 from nbonline.core.losses import Loss, row_slopes
-from nbonline.core.routines import pointer
+from nbonline.core.routines import pointer, prefetch
 
 SMOOTH = ("square", "logistic", "tanh", "softmax", "log_wealth")
 """The losses whose curvature is known."""
@@ -80,6 +80,8 @@ def _sweep(
     score = np.empty(1)
     for i in range(0, n, 2):  # two rows at a time, so that their slopes overlap
         a, b, at, other = X[i], X[min(i + 1, n - 1)], first + i, first + min(i + 1, n - 1)
+        for ahead in range(i * d + 512, min((i + 2) * d + 512, n * d), 8):
+            prefetch(pointer(X, ahead))
         along_a = along_b = 0.0
         for j in range(d):
             along_a += a[j] * step[j]

@@ -1,6 +1,6 @@
 """The Hessian of a loss of linear scores: as a matrix when that is affordable, else as products."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -33,6 +33,8 @@ class Hessian:
     ridge: Floats
     stride: int = 1
     """The matrix is estimated from one row in `stride`."""
+    secants: list[tuple[Floats, Floats]] = field(default_factory=list)
+    """Steps taken, each with the change in the gradient that it brought. They correct `solve`."""
 
     def times(self, weights: Floats) -> Floats:
         h, scores = self.curvature, self.design.scores(weights)
@@ -66,8 +68,14 @@ class Hessian:
 
     def solve(self, gradient: Floats) -> Floats:
         """A solution of H·step = gradient, leaving out any part that no step can reach."""
-        inverse = self._inverse[0]
-        return (gradient.reshape(-1, len(inverse)) @ inverse).reshape(gradient.shape)
+        inverse, shares = self._inverse[0], []
+        for step, change in reversed(self.secants):  # the two loops of BFGS
+            shares.append(np.vdot(step, gradient) / np.vdot(step, change))
+            gradient = gradient - shares[-1] * change
+        answer: Floats = (gradient.reshape(-1, len(inverse)) @ inverse).reshape(gradient.shape)
+        for (step, change), share in zip(self.secants, reversed(shares), strict=True):
+            answer += (share - np.vdot(change, answer) / np.vdot(step, change)) * step
+        return answer
 
     def shortest(self, weights: Floats) -> Floats:
         """The shortest weights that give the same predictions."""

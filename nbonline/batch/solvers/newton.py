@@ -100,6 +100,8 @@ def newton(
             break
         w, before = here.weights, gain
         gradient = gradient if length == 1 else design.gradient(here.slopes)
+        if hessian.stride > 1 and np.vdot(step, rise := gradient + problem.ridge * w - g) > 0:
+            hessian.secants.append((length * step, rise))
     return Solution(problem.shortened(w, first), "solved" if solved else "stopped")
 
 
