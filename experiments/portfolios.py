@@ -34,5 +34,5 @@ def results():
         found = "skipped: set NBONLINE_DATA to a folder with nyse_o.csv.gz"
         if "NBONLINE_DATA" in os.environ:
             found = ", ".join(f"{w:.2f}" for w in wealth(os.environ["NBONLINE_DATA"], stocks))
-        claim = f"NYSE {' and '.join(stocks) or 'all 36'}: best stock, best rebalanced, EG at 0.05, 0.01"
+        claim = f"NYSE {' + '.join(stocks) or 'all 36'}: best stock, best mix, EG at 0.05, 0.01"
         yield claim, ", ".join(f"{w:.2f}" for w in expected), found

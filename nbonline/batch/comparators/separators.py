@@ -13,7 +13,10 @@ from nbonline.core.rows import Rows
 
 @dataclass(frozen=True)
 class Disjunctions(Comparison):
-    """ORs of inputs, as 0/1 weights. The shortest is hard to find, so this covers greedily."""
+    """ORs of inputs: each has weight d, enough alone to reach Winnow's threshold.
+
+    The shortest is hard to find, so this covers the positive rows greedily.
+    """
 
     def fit(self, blocks: Sequence[Rows], warm: Floats | None = None) -> Fit:
         on = [1.0 * (block.X > 0) for block in blocks]
@@ -28,14 +31,14 @@ class Disjunctions(Comparison):
                 saved = np.where(allowed, saved, 0)
                 if saved.max() <= 0:
                     break
-                u[saved.argmax()] = 1
+                u[saved.argmax()] = len(u)
         return Fit(u, "an OR of inputs, chosen greedily")
 
     def losses(self, weights: Floats, rows: Rows) -> Floats:
         return self.loss.values(((rows.X > 0) @ weights - 0.5)[:, None], rows.Y)
 
     def contains(self, weights: Floats) -> bool:
-        return bool(np.isin(weights, (0, 1)).all())
+        return bool(np.isin(weights, (0, len(weights))).all())
 
 
 @dataclass(frozen=True)

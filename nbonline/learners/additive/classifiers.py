@@ -55,15 +55,15 @@ class Classifier(Additive):
             return [Bound("a-priori", reason=mistakes)]
         return [Bound("a-priori", mistakes - evidence.comparator_loss)]
 
-    def mistake_bound(self, evidence: Evidence) -> Floats | str:
+    def mistake_bound(self, evidence: Evidence) -> Floats | float | str:
         """A bound on the mistakes at each checkpoint, or why there is none."""
         raise NotImplementedError
 
-    def _sizes(self, evidence: Evidence) -> tuple[Floats, float]:
-        """The largest squared size of a row so far, and the comparator's in the dual norm."""
+    def _sizes(self, evidence: Evidence) -> tuple[float, float]:
+        """The largest squared size of a row, and the comparator's in the dual norm."""
         u = evidence.comparator
         squared = 2 * self.mirror.divergence(u, np.zeros_like(u))
-        return evidence.snapshots["totals"][:, loop.LARGEST_CURVATURE], float(squared)
+        return float(evidence.state["totals"][loop.LARGEST_CURVATURE]), float(squared)
 
     def _margin_bound(self, evidence: Evidence, slack: float) -> Floats | str:
         """M ≤ H + Q + √(QH), where Q = (X² + slack)‖u‖²."""
@@ -95,7 +95,7 @@ class Perceptron(Classifier):
     def mirror(self) -> Mirror:
         return Euclidean() if self.p == 2 else Power(self.p)
 
-    def mistake_bound(self, evidence: Evidence) -> Floats | str:
+    def mistake_bound(self, evidence: Evidence) -> Floats | float | str:
         return self._margin_bound(evidence, 0.0)
 
 
@@ -143,7 +143,7 @@ class PAUM(Classifier):
 
         return sparse.hstack([sparse.csr_array(bias), chunk.X], format="csr")
 
-    def mistake_bound(self, evidence: Evidence) -> Floats | str:
+    def mistake_bound(self, evidence: Evidence) -> Floats | float | str:
         if min(self._margins) < 0:
             return "with a negative margin it does not learn from every mistake"
         rate = self.rate_in_use(evidence.state) or 1.0
@@ -183,11 +183,11 @@ class PassiveAggressive(Classifier):
     def comparison(self, task: Task) -> Comparison:
         return Free(LOSSES["squared_hinge" if self.variant == "PA-II" else "hinge"])
 
-    def mistake_bound(self, evidence: Evidence) -> Floats | str:
+    def mistake_bound(self, evidence: Evidence) -> Floats | float | str:
         (B, size), paid = self._sizes(evidence), evidence.comparator_loss
         if self.variant == "PA":
             return B * size if paid[-1] < 1e-12 else "the theorem needs rows that can be separated"
-        factor = np.maximum(B, 1 / self.C) if self.variant == "PA-I" else B + 0.5 / self.C
+        factor = max(B, 1 / self.C) if self.variant == "PA-I" else B + 0.5 / self.C
         return np.asarray(factor * (size + 2 * self.C * paid))
 
 
@@ -206,7 +206,7 @@ class Winnow(Classifier):
     >>> run = nb.Run({"winnow": nb.Winnow()})
     >>> run.stream(nb.Stream([[1, 0, 1], [0, 1, 1], [1, 0, 0], [0, 1, 0]] * 3, [1, 0] * 6))
     >>> run["winnow"].weights.round(2), run["winnow"].comparator
-    (array([4. , 0.5, 1. ]), array([1., 0., 0.]))
+    (array([4. , 0.5, 1. ]), array([3., 0., 0.]))
     """
 
     _: KW_ONLY
@@ -233,24 +233,19 @@ class Winnow(Classifier):
     def comparison(self, task: Task) -> Comparison:
         return (WidestMargin if self.normalised else Disjunctions)(LOSSES["zero_one"])
 
-    def divergence(self, evidence: Evidence) -> Floats:
-        # A disjunction fires at Winnow's threshold when its weights are d.
-        scale = 1 if self.normalised else len(evidence.task.features)
-        return super().divergence(replace(evidence, comparator=scale * evidence.comparator))
-
-    def mistake_bound(self, evidence: Evidence) -> Floats | str:
+    def mistake_bound(self, evidence: Evidence) -> Floats | float | str:
         u, rate, blocks = evidence.comparator, self.rate_in_use(evidence.state), evidence.all_rows()
         if (reason := why_rate_varies(self, evidence)) or blocks is None or rate is None:
             return reason or NOT_KEPT
         if evidence.state["first_shape"][1] != len(u):
             return "a feature joined late"
         if self.normalised:
-            B = evidence.snapshots["totals"][:, loop.LARGEST_CURVATURE]
+            B = evidence.state["totals"][loop.LARGEST_CURVATURE]
             progress = margin(u, blocks) - rate * B / 2
-            if progress[-1] <= 0:
+            if progress <= 0:
                 return "the theorem needs a margin above rate · X²/2"
-            return np.asarray(self.divergence(evidence)[0] / (rate * progress))
+            return float(self.divergence(evidence)[0] / (rate * progress))
         bits = all(np.isin(loop.flattened(block.X)[0], (0, 1)).all() for block in blocks)
         if not bits or evidence.comparator_loss[-1] or not math.isclose(rate, DOUBLING):
             return "the theorem needs doubling, 0/1 inputs and labels that are an OR of them"
-        return np.full(len(evidence.t), 3 * u.sum() * math.ceil(math.log2(len(u))) + 1)
+        return 3 * int(np.count_nonzero(u)) * math.ceil(math.log2(len(u))) + 1

@@ -10,7 +10,7 @@ from nbonline.core.panel import Panel, Series, Style
 from nbonline.learners import labels
 from nbonline.tracks.panels.entry import Entry
 
-LOOSE = 3
+LOOSE = 4
 """A bound more than this many times the regrets leaves the plot instead of flattening them."""
 WINDOWS, POINTS = 100, 400
 
@@ -30,7 +30,9 @@ def regret(entries: Sequence[Entry]) -> Panel:
     real = [entry for entry in entries if not entry.ghost]
     sound = [e for e in real if not e.track.unstable]
     reach = LOOSE * max((np.abs(entry.standing.regret).max() for entry in sound), default=0.0)
-    notes = _grouped("{} against {}.", ((e.name, e.standing.fit.label) for e in real))
+    comparators = {entry.name: entry.standing.fit.label for entry in real}
+    shared = len(set(comparators.values())) == 1
+    notes = _grouped("Against {1}." if shared else "{}: against {}.", comparators.items())
     withdrawn = []
     for entry in real:
         t = entry.standing.past.t.astype(float)

@@ -18,9 +18,9 @@ def trajectories(entry: Entry) -> Panel:
     if comparator is not None and len(comparator) != weights.shape[1]:
         comparator = None
     shares = entry.track.learner.weights_are_shares
-    # An expert that led for a while matters, even if it ends with no share.
-    size = weights[1:].max(axis=0, initial=0) + weights[-1] if shares else np.abs(weights[-1])
-    chosen = _largest(size if comparator is None or shares else size + np.abs(comparator), LINES)
+    # A weight that was large for a while matters, even if it ends near zero.
+    size = np.abs(weights).max(axis=0) + np.abs(weights[-1])
+    chosen = _largest(size if comparator is None else size + np.abs(comparator), LINES)
     series = [
         Series(_name(entry, i), t, weights[:, i], "stacked" if shares else "line", colour)
         for colour, i in enumerate(chosen)
