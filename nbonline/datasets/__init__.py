@@ -1,5 +1,6 @@
 """Synthetic streams with a known target, and public data."""
 
+from nbonline.datasets.puzzles import parity, two_spirals, xor
 from nbonline.datasets.real import breast_cancer, diabetes, digits, iris, wine
 from nbonline.datasets.synthetic import (
     dense_target,
@@ -18,8 +19,11 @@ __all__ = [
     "hadamard",
     "iris",
     "noisy_curve",
+    "parity",
     "shifting",
     "sparse_target",
+    "two_spirals",
     "unit_vectors",
     "wine",
+    "xor",
 ]
