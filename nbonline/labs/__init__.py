@@ -1,5 +1,6 @@
 """Small interactive lessons."""
 
+from nbonline.labs.hidden_layer import hidden_layer
 from nbonline.labs.lab import Choice, Lab, Number, Whole, lab
 from nbonline.labs.optimisation import line_search, ravine
 from nbonline.labs.race import optimise
@@ -10,6 +11,7 @@ __all__ = [
     "Lab",
     "Number",
     "Whole",
+    "hidden_layer",
     "lab",
     "line_search",
     "losses",

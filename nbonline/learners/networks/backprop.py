@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from nbonline.core.arrays import Floats, Ints
 from nbonline.core.compiling import compiled
-from nbonline.core.links import exp
-from nbonline.core.losses import row_slopes
+from nbonline.core.elementary import exp
+from nbonline.core.losses import Loss, row_slopes
 from nbonline.core.routines import Pointer, inlined, pointer
 
 TANH, SIGMOID, RELU = range(3)
@@ -47,6 +47,15 @@ class Memory(NamedTuple):
     totals: Floats
 
 
+def stiffness(loss: Loss) -> float:
+    """A tuned step moves a score by at most its slope over this; where it is zero, by at most 1.
+
+    At the steepness itself a step cannot overshoot, but a small network then chases each row in
+    turn and often fails on XOR. That of softmax is already well above its usual curvature.
+    """
+    return (loss.steepness or 0.0) * (1.0 if loss.joint else 2.5)
+
+
 @inlined
 def _add(target: Pointer, size: float, source: Pointer, n: int) -> None:
     for i in range(n):
@@ -78,9 +87,9 @@ def learn(
 ) -> int:
     """Predict, pay and update on each row. Gives how many were learned: fewer if it blew up.
 
-    `kinds` has two figures for each output: its loss's steepness or zero, and whether its labels
-    are to be standardised. A row of weight zero is only predicted. The first three arrays of
-    `memory` go into `snapshots` after each number of rows in `marks`.
+    `kinds` has two figures for each output: the stiffness of its loss, and whether its labels are
+    to be standardised. A row of weight zero is only predicted. The first three arrays of `memory`
+    go into `snapshots` after each number of rows in `marks`.
     """
     values, coordinates, starts = rows
     weights, inputs, outputs, velocity, alive, totals = memory
@@ -159,7 +168,7 @@ def learn(
                     stop - c,
                     pointer(scratch, room + below + 1 + c),
                 )
-            # `fall` is about twice the loss: a step that promises more would overshoot.
+            # A tuned step may promise, to first order, no greater fall in loss than this.
             fall, share = 0.0, weight / totals[MASS]
             for c in range(k):
                 if kinds[1, c]:

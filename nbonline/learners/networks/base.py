@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -44,14 +42,6 @@ class NetworkLearner(Learner):
 
     def bounds(self, evidence: Evidence) -> list[Bound]:
         return [Bound("a-priori", reason="a network's loss is not convex in its weights")]
-
-
-def require_whole(name: str, value: Any, least: int = 1, most: int | None = None) -> None:
-    """Refuse a setting that is not a whole number in this range."""
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
-    if not whole or value < least or (most is not None and value > most):
-        span = f"from {least} up" if most is None else f"from {least} to {most:,}"
-        raise ValueError(f"{name} must be a whole number {span}, not {value!r}.")
 
 
 def dense(X: Matrix) -> Floats:

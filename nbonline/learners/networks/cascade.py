@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from nbonline.batch import Objective, Quickprop, minimise
-from nbonline.core.arrays import Floats
+from nbonline.batch.checks import require_count
+from nbonline.core.arrays import Floats, Ints
 from nbonline.core.chunk import Schema
 from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss
 from nbonline.core.panel import Panel
 from nbonline.learners.base import State, Task, require_positive
 from nbonline.learners.networks import diagrams
-from nbonline.learners.networks.base import output_names, require_whole
+from nbonline.learners.networks.base import output_names
 from nbonline.learners.networks.growing import Growing, Patterns, net_input, standardised
 
 RIDGE = 0.1
@@ -41,7 +42,7 @@ class CascadeCorrelation(Growing):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_whole("candidates", self.candidates, 1, 1000)
+        require_count("candidates", self.candidates)
         require_positive("tolerance", self.tolerance, or_zero=True, below=1)
 
     def choose_loss(self, schema: Schema) -> Loss:
@@ -88,8 +89,8 @@ class CascadeCorrelation(Growing):
         state["units"] = np.array(units + 1)
         self._train_outputs(state, patterns, task)
 
-    def _frozen(self, state: State, X: Floats) -> tuple[np.ndarray, Floats, Floats]:
-        """The columns of the weights that are in use, their values standardised, and the way back."""
+    def _frozen(self, state: State, X: Floats) -> tuple[Ints, Floats, Floats]:
+        """The weights' columns that are in use, their values standardised, and the way back."""
         columns = np.r_[: 1 + state["units"], 1 + self.max_units : state["weights"].shape[1]]
         return columns, *standardised(self.sources(state, X)[:, columns[1:]])
 

@@ -67,7 +67,7 @@ def tree(daughters: Ints, weights: Floats) -> Panel:
 def cascade(inputs: Sequence[str], outputs: Sequence[str], weights: Floats) -> Panel:
     """Fahlman's picture: a level for each source, an upright for each unit, a dot for each weight.
 
-    `weights` has a row for each hidden unit and output, and a column for each input and hidden unit.
+    The rows of `weights` are the hidden units and outputs; its columns, the inputs and those units.
     """
     d, hidden = min(len(inputs), MOST_UNITS), len(weights) - len(outputs)
     weights = np.delete(weights, np.s_[d : len(inputs)], axis=1)[: hidden + MOST_UNITS]
@@ -102,7 +102,7 @@ def _strokes(label: str, starts: Floats, ends: Floats, colour: int, width: float
     return Series(label, x, y, colour=colour, width=width)
 
 
-def _dots(places: Floats, colour: int, size: float, label: str = "") -> Series:
+def _dots(places: Floats | Ints, colour: int, size: float, label: str = "") -> Series:
     x, y = places.T.astype(float)
     return Series(label, x, y, "points", colour, width=size)
 

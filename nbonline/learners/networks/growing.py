@@ -1,18 +1,19 @@
-"""What networks that grow share. They are batch methods, so they keep the latest rows to grow on."""
+"""What networks that grow share. They are batch methods, so they keep the latest rows."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
+from nbonline.batch.checks import require_count
 from nbonline.core.arrays import Floats, Matrix, padded
 from nbonline.core.errors import DataError
 from nbonline.core.panel import Panel, Series
 from nbonline.core.rows import Rows
 from nbonline.learners.base import Evidence, State, Task
-from nbonline.learners.networks.base import NetworkLearner, dense, output_names, require_whole
+from nbonline.learners.networks.base import NetworkLearner, dense, output_names
 
-MOST_FEATURES = 2000
+MOST_FEATURES, MOST_UNITS = 2000, 300
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,12 @@ class Growing(NetworkLearner):
     advice = "Scale its inputs down."
 
     def __post_init__(self) -> None:
-        require_whole("max_units", self.max_units, 0, 300)
-        require_whole("seed", self.seed, 0)
+        require_count("max_units", self.max_units, 0)
+        if self.max_units > MOST_UNITS:
+            raise ValueError(f"max_units can be at most {MOST_UNITS}, not {self.max_units:,}.")
+        require_count("seed", self.seed, 0)
         for name in ("every", "memory", "epochs"):
-            require_whole(name, getattr(self, name))
+            require_count(name, getattr(self, name))
 
     @abstractmethod
     def sources(self, state: State, X: Floats) -> Floats:

@@ -12,7 +12,7 @@ from nbonline.core.arrays import Floats, Matrix, padded
 UNITS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
     "tanh": (np.tanh, lambda a: 1 - a * a),
     "sigmoid": (lambda z: 0.5 + 0.5 * np.tanh(0.5 * z), lambda a: a * (1 - a)),
-    "relu": (lambda z: np.maximum(z, 0.0), lambda a: 1.0 * (a > 0)),
+    "relu": (lambda z: np.maximum(z, 0.0), np.sign),
 }
 
 
@@ -45,7 +45,7 @@ class Network:
     def random(self, rng: np.random.Generator) -> Floats:
         """Weights small enough that no unit saturates on inputs of size one."""
         reaches = [np.full(rows * columns, (3 / rows) ** 0.5) for rows, columns in self.shapes]
-        return rng.uniform(-1, 1, self.size) * np.concatenate(reaches)
+        return np.asarray(rng.uniform(-1, 1, self.size) * np.concatenate(reaches))
 
     def widened(self, weights: Floats, wider: "Network", fill: float = 0.0) -> Floats:
         """The same weights in a network that has more inputs or outputs."""

@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from nbonline.batch.checks import require_count
 from nbonline.batch.comparators import Comparison
 from nbonline.batch.objective import Objective
-from nbonline.core.arrays import Floats, Ints, Matrix, padded
+from nbonline.core.arrays import Floats, Ints, Matrix, constant, padded
 from nbonline.core.chunk import Schema
 from nbonline.core.errors import DataError
-from nbonline.core.loop import constant, flattened
+from nbonline.core.loop import flattened
 from nbonline.core.losses import LOSSES, Loss, loss_named
 from nbonline.core.panel import Panel
 from nbonline.core.rows import Rows
 from nbonline.learners.base import Evidence, Snapshots, State, Task, require_positive
 from nbonline.learners.networks import backprop, diagrams, panels
-from nbonline.learners.networks.base import BestLinear, NetworkLearner, require_whole
+from nbonline.learners.networks.base import BestLinear, NetworkLearner
 from nbonline.learners.networks.holding import is_held_out
 from nbonline.learners.networks.layers import UNITS, Network
 from nbonline.learners.networks.model import Model
@@ -29,7 +30,7 @@ class MLP(NetworkLearner):
     """Layers of units trained by backpropagation (Rumelhart, Hinton and Williams 1986).
 
     After each `batch` rows, with mean gradient g: Δ ← momentum·Δ − rate·g, w ← (1 − decay)(w + Δ).
-    With no rate it scales its inputs and labels by the rows so far, and tunes a rate for each layer.
+    With no rate it scales its inputs and labels by the rows so far, and tunes each layer's rate.
 
     >>> import nbonline as nb
     >>> run = nb.Run({"net": MLP(hidden=8)})
@@ -68,7 +69,7 @@ class MLP(NetworkLearner):
 
     def __post_init__(self) -> None:
         for units in self._hidden or [self.hidden]:
-            require_whole("hidden", units)
+            require_count("hidden", units)
         if self.unit not in UNITS:
             raise ValueError(f"There is no unit {self.unit!r}. Choose one of {', '.join(UNITS)}.")
         if self.hint_loss not in ("square", "logistic"):
@@ -78,12 +79,12 @@ class MLP(NetworkLearner):
         for name in ("momentum", "decay", "prune", "held_out"):
             require_positive(name, getattr(self, name), or_zero=True, below=1)
         require_positive("hint_weight", self.hint_weight, or_zero=True)
-        require_whole("batch", self.batch)
-        require_whole("seed", self.seed, 0)
+        require_count("batch", self.batch)
+        require_count("seed", self.seed, 0)
         if bool(self.prune) != (self.prune_at is not None):
             raise ValueError("prune= and prune_at= go together, as in prune=0.8, prune_at=5000.")
         if self.prune:
-            require_whole("prune_at", self.prune_at)
+            require_count("prune_at", self.prune_at)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "rate" and callable(value):
@@ -150,6 +151,8 @@ class MLP(NetworkLearner):
         model, rng = self.model(task), np.random.default_rng(self.seed)
         network, scaled = model.network, self.rate is None and self.start is None
         weights = network.random(rng) if self.start is None else self._start(network)
+        if scaled:  # on few inputs, units must start sharper to tell the rows apart
+            network.layers(weights)[0][:] *= 1 + 4 / (2 + network.sizes[0])
         # Until a label is seen there is no scale to predict on.
         spread = [not (scaled and loss.labels == "numbers") for loss in model.losses]
         delayed = self.momentum or self.decay or self.prune or self.batch > 1
@@ -215,7 +218,7 @@ class MLP(NetworkLearner):
             scaled,
         )
         kinds = [
-            (loss.steepness or 0, scaled and loss.labels == "numbers") for loss in model.losses
+            (backprop.stiffness(loss), scaled and loss.labels == "numbers") for loss in model.losses
         ]
         weight: Any = 1.0 if rows.weight is None else rows.weight
         if self.held_out:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -127,7 +128,7 @@ class Model:
         activities, h = self.network.activities(weights, X), len(self.hints)
         scores, value = activities[-1], 0.0
         slopes = np.empty_like(scores)
-        parts = [(self.task.loss, np.s_[:, h:], 1.0)]
+        parts: list[tuple[Loss, Any, float]] = [(self.task.loss, np.s_[:, h:], 1.0)]
         parts += [(self.hint_loss, np.s_[:, :h], self.hint_weight)] * (h > 0)
         for loss, columns, importance in parts:
             value += importance * float(shares @ loss.values(scores[columns], targets[columns]))

@@ -17,6 +17,9 @@ from nbonline.learners.networks import diagrams
 from nbonline.learners.networks.base import BestLinear
 from nbonline.learners.networks.growing import Growing, Patterns, net_input, standardised
 
+Need = tuple[int, int, Floats]
+"""A daughter that is missing: her parent, her side, and her lesson."""
+
 TEMPERATURE = 3.0
 """Where the thermal perceptron starts, on standardised inputs."""
 
@@ -71,15 +74,16 @@ class Upstart(Growing):
             state["daughters"][parent, side] = new
             self._connect(state, patterns)
 
-    def _connect(self, state: State, patterns: Patterns) -> list[tuple[int, int, Floats]]:
-        """Set the weights from daughters, and give the parent, side and lesson of each one missing.
+    def _connect(self, state: State, patterns: Patterns) -> list[Need]:
+        """Set the weights from daughters, and give those that are missing.
 
         A lesson has 1 for a pattern to be on for, −1 to be off for, and 0 where either will do.
         """
         weights, sources = state["weights"], self.unfilled(patterns.X)
 
-        def visit(unit: int, lesson: Floats) -> tuple[Floats, list[tuple[int, int, Floats]]]:
-            net, needs = net_input(sources, weights[unit]), []
+        def visit(unit: int, lesson: Floats) -> tuple[Floats, list[Need]]:
+            needs: list[Need] = []
+            net = net_input(sources, weights[unit])
             on, strength = net > 0, 1 + 2 * np.abs(net).max()  # enough for new rows too
             for side, sign in enumerate((-1, 1)):
                 wrong = (lesson == sign) & (on != (sign > 0))
@@ -93,7 +97,8 @@ class Upstart(Growing):
                     net, needs = joined if helps else net, needs + lacks
                 elif wrong.any():
                     needs.append((unit, side, hers))
-            return 1.0 * (net > 0), needs * bool(np.any(lesson * (net > 0) != (lesson > 0)))
+            errs = np.any(lesson * (net > 0) != (lesson > 0))
+            return (net > 0).astype(float), needs if errs else []
 
         return visit(0, np.where(patterns.Y[:, 0] > 0, 1.0, -1.0))[1]
 
@@ -103,7 +108,7 @@ class Upstart(Growing):
             return np.append(1.0 if on[0] else -1.0, np.zeros(X.shape[1]))
         (inputs, back), signs = standardised(X), np.where(on, 1.0, -1.0)
         order = np.array([rng.permutation(len(X)) for _ in range(self.epochs)])
-        found, errors = _thermal(inputs, signs, order, rng.normal(0, 0.01, inputs.shape[1]))
+        found, errors = _thermal(inputs, signs, order, 0.01 * rng.standard_normal(len(back)))
         corner = _corner(X, signs)
         return found @ back if errors <= np.sum((X @ corner[1:] + corner[0] > 0) != on) else corner
 
