@@ -8,9 +8,10 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, dataclass, fields
+from functools import cached_property
 from itertools import pairwise
 from numbers import Real
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -21,6 +22,9 @@ from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss, loss_named
 from nbonline.core.panel import Panel
 from nbonline.core.rows import Rows
+
+if TYPE_CHECKING:
+    from nbonline.learners.one_by_one import OneByOne
 
 State = dict[str, Any]
 """Named arrays."""
@@ -252,6 +256,34 @@ class Learner(ABC):
         """The rate of the latest step."""
         rate = getattr(self, "rate", None)
         return float(rate) if isinstance(rate, Real) else None
+
+    # Outside a run
+
+    @cached_property
+    def one_by_one(self) -> "OneByOne":
+        """What `learn_one` has taught it: `.t` and `.weights`. Runs neither see nor change this."""
+        from nbonline.learners.one_by_one import OneByOne
+
+        return OneByOne(self)
+
+    def learn_one(self, x: Any, y: Any = None, w: float = 1.0) -> None:
+        """Learn a dict of features, taken as they are, with label `y` and sample weight `w`.
+
+        >>> import nbonline as nb
+        >>> model = nb.GD(rate=0.5)
+        >>> model.learn_one({"size": 1.0, "colour": "red"}, 4.0)
+        >>> model.predict_one({"size": 2.0}), model.one_by_one.weights
+        (4.0, {'size': 2.0, 'colour=red': 2.0})
+        """
+        self.one_by_one.learn(x, y, w)
+
+    def predict_one(self, x: Any) -> Any:
+        """The value or label for a dict of features, after the rows given to `learn_one`."""
+        return self.one_by_one.predict(x)
+
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        """The probability of each class, after the rows given to `learn_one`."""
+        return self.one_by_one.predict_proba(x)
 
     # Its settings
 

@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from nbonline.core.arrays import Floats, Matrix
+from nbonline.core.arrays import Floats, Matrix, constant
 from nbonline.core.chunk import Chunk, Schema, slice_rows
 from nbonline.core.compiling import compiled
-from nbonline.core.loop import constant
 from nbonline.core.routines import pointer
 from nbonline.learners.base import BadRow, Learner, State
 from nbonline.tracks.view import View
 
-BLOCK_VALUES = 1 << 17
-"""Rows are checked a block at a time, so that the learner finds them still in the cache."""
+BLOCK_VALUES = 1 << 19
+"""Rows are checked and given their constant a block at a time, while they are in the cache."""
 
 _NO_MARKS = np.empty(0, np.int64)
 
@@ -105,6 +104,5 @@ def _copied_finite(values: Floats, d: int, block: Floats) -> bool:
         row, copy = pointer(values, i * d), pointer(block, i * block.shape[1])
         for j in range(d):
             copy[j] = row[j]
-    for i in range(len(values)):
-        zero += 0.0 * values[i]  # NaN once a value is not finite
+            zero += 0.0 * row[j]  # NaN once a value is not finite
     return zero == 0.0

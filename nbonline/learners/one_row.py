@@ -1,0 +1,194 @@
+"""A way into the additive loop that is cheap enough to take for every row.
+
+Handing the loop its dozen arrays takes longer than learning a row does, and so does turning a dict
+into an array. So the arrays are bound once, and compiled code reads each dict into one of them
+through Python's C API.
+"""
+
+import math
+from functools import partial
+from typing import Any
+
+import numba
+import numpy as np
+from numba.experimental import structref
+from numba.extending import intrinsic
+
+from nbonline.core import loop
+from nbonline.core.arrays import constant
+from nbonline.core.compiling import OPTIONS
+from nbonline.core.links import HEADER, SCALE
+from nbonline.core.routines import FLOAT, INT
+from nbonline.core.rows import Rows
+from nbonline.learners.additive.base import Additive
+from nbonline.learners.base import State, Task
+
+
+class Shortcut:
+    """Serves dicts of known features and numbers, changing `state` in place. It declines the rest.
+
+    `first` is any row as the learner reads it, which may begin with columns of the learner's own.
+    `codes` has what the loop takes for each known label; None passes numbers as they are.
+    """
+
+    def __init__(
+        self,
+        learner: Additive,
+        task: Task,
+        state: State,
+        first: Rows,
+        columns: dict[Any, int],
+        codes: dict[Any, float] | None,
+    ) -> None:
+        row, (rate_rule, given) = first.X[0].copy(), learner.rate_rule(first)
+        coordinates, starts = np.arange(len(row), dtype=np.int32), np.zeros(2, np.int64)
+        labels, weight = np.zeros(task.outputs), np.ones(1)
+        self.scores = np.empty((1, task.outputs))
+        arguments = (
+            learner.rule(task, rate_rule),
+            loop.Memory(*(state[name] for name in loop.Memory._fields)),
+            (constant(row), constant(coordinates, np.int32), constant(starts, np.int64)),
+            constant(labels),
+            constant(weight),
+            constant(given),
+            np.empty(0, np.int64),
+            self.scores,
+            np.empty(task.outputs),
+            tuple(np.empty((0, *state[name].shape)) for name in learner.traced),
+        )
+        keys = np.fromiter(map(id, columns), np.intp, len(columns))
+        parts = (
+            arguments,
+            (row, coordinates, starts, keys, id(columns), np.zeros(3, np.intp)),
+            (labels, weight, 0 if codes is None else id(codes)),
+        )
+        self._alive, bound = (parts, columns, codes), _bind(parts)
+        # Calling the machine code directly saves Numba looking at the types on each call.
+        kind = numba.typeof(bound)
+        self.learn = partial(_learn.compile((kind, _OBJECT, _OBJECT, FLOAT)), bound)
+        """Of x, y and a sample weight: whether it learned the row."""
+        self.score = partial(_score.compile((kind, _OBJECT)), bound)
+        """Of x: fills `scores` and gives their sum, which is NaN if it declines."""
+        self.rate = getattr(learner, "rate", None)
+        """The rate that it was made for."""
+
+
+class _BoundType(numba.types.StructRef):
+    """The loop's arguments, and writable views of those that hold a row's inputs and outcome."""
+
+
+class _Bound(structref.StructRefProxy):
+    pass
+
+
+structref.register(_BoundType)
+structref.define_proxy(_Bound, _BoundType, ["arguments", "inputs", "outcome"])
+
+# These keep the interpreter's lock, as the C API requires. Objects are passed by address.
+_entry = numba.njit(cache=True, **OPTIONS)
+_OBJECT = numba.types.Object(object)
+_dict_size = numba.types.ExternalFunction("PyDict_Size", INT(INT))
+_dict_next = numba.types.ExternalFunction("PyDict_Next", numba.intc(INT, INT, INT, INT))
+_dict_get = numba.types.ExternalFunction("PyDict_GetItem", INT(INT, INT))
+_as_int = numba.types.ExternalFunction("PyLong_AsSsize_t", INT(INT))
+_as_float = numba.types.ExternalFunction("PyFloat_AsDouble", FLOAT(INT))
+_error = numba.types.ExternalFunction("PyErr_Occurred", INT())
+_clear_error = numba.types.ExternalFunction("PyErr_Clear", numba.void())
+
+
+@intrinsic
+def _address(typing: Any, thing: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.ptrtoint(given[0], context.get_value_type(INT))
+
+    return INT(thing), generate
+
+
+@intrinsic
+def _borrowed(typing: Any, nested: Any) -> Any:
+    """The same tuples of arrays with no reference counts, whose upkeep doubles a row's cost."""
+
+    def strip(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        if isinstance(kind, numba.types.Array):
+            array = context.make_array(kind)(context, builder, value)
+            array.meminfo = array.meminfo.type(None)
+            return array._getvalue()
+        for i, inner in enumerate(kind if isinstance(kind, numba.types.BaseTuple) else ()):
+            part = strip(context, builder, inner, builder.extract_value(value, i))
+            value = builder.insert_value(value, part, i)
+        return value
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return strip(context, builder, nested, given[0])
+
+    return nested(nested), generate
+
+
+@_entry
+def _bind(parts: Any) -> Any:
+    """The caller keeps `parts` alive for as long as it uses the result."""
+    return _Bound(*_borrowed(parts))
+
+
+@_entry
+def _number(thing: int) -> float:
+    """The value of an object; NaN if it has none."""
+    value: float = _as_float(thing) if thing else math.nan
+    if value == -1.0 and _error():
+        _clear_error()
+        return math.nan
+    return value
+
+
+@_entry
+def _read(inputs: Any, x: int) -> bool:
+    """Make the dict `x` the loop's row: dense if it has every feature, and otherwise sparse."""
+    row, coordinates, starts, keys, columns, cursor = inputs
+    n, d, own = _dict_size(x), len(keys), len(row) - len(keys)
+    if not 0 <= n <= d:
+        _clear_error()
+        return False
+    cursor[0], at, size = 0, np.intp(cursor.ctypes.data), cursor.itemsize
+    for i in range(n):
+        if not _dict_next(x, at, at + size, at + 2 * size):
+            return False
+        key, value, column = cursor[1], cursor[2], i
+        if key != keys[i]:  # most rows have the very same keys in the same order
+            found = _dict_get(columns, key)
+            if not found:
+                return False
+            column = _as_int(found)
+        place = own + (column if n == d else i)
+        row[place], coordinates[place] = _number(value), own + column
+        if not math.isfinite(row[place]):
+            return False
+    starts[1] = own + n
+    return True
+
+
+@_entry
+def _learn(bound: Any, x: Any, y: Any, w: float) -> bool:
+    labels, weight, codes = bound.outcome
+    label = _number(_dict_get(codes, _address(y)) if codes else _address(y))
+    if not (math.isfinite(label) and 0.0 <= w < math.inf and _read(bound.inputs, _address(x))):
+        return False
+    weight[0], joint = w, bound.arguments[0].loss[1]
+    for c in range(len(labels)):
+        labels[c] = (1.0 if c == label else 0.0) if joint else label
+    return loop.learn(*bound.arguments) == 1
+
+
+@_entry
+def _score(bound: Any, x: Any) -> float:
+    if not _read(bound.inputs, _address(x)):
+        return math.nan
+    rule, memory, (row, coordinates, starts) = bound.arguments[:3]
+    scores, total = bound.arguments[7], 0.0
+    for c in range(len(memory.theta)):
+        weights, product = memory.link[c, HEADER:] if rule.link else memory.theta[c], 0.0
+        for j in range(starts[1]):
+            product += weights[coordinates[j]] * row[j]
+        product *= memory.link[c, SCALE] if rule.link else 1.0
+        scores[0, c] = min(product - rule.threshold, rule.ceiling)
+        total += scores[0, c]
+    return total
