@@ -67,13 +67,3 @@ def results():
         found = np.median([residual(condition, seed=seed) for seed in range(9)])
         claim = f"CG takes D steps: D = 10, condition number {condition:,}, median of 9"
         yield claim, "residual 0 in exact arithmetic", f"residual {found:.0e}"
-
-
-def main():
-    print("| claim | expected | found |\n|---|---|---|")
-    for row in results():
-        print("|", " | ".join(row), "|")
-
-
-if __name__ == "__main__":
-    main()

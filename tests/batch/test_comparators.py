@@ -127,12 +127,12 @@ def test_piecewise_linear_losses_agree_with_linprog(seed, name, whole):
     assert found == pytest.approx(best, rel=10 * TOLERANCE, abs=1e-9)
 
 
-@pytest.mark.parametrize("n, d", [(300, 5), (30_000, 12)])
-def test_smooth_losses_agree_with_scikit_learn(n, d):
-    """The larger size takes its Hessian from a sample, which misses the last column."""
+@pytest.mark.parametrize("n, d, zeros", [(300, 5, 0), (30_001, 12, 0), (30_001, 12, 29_970)])
+def test_smooth_losses_agree_with_scikit_learn(n, d, zeros):
+    """The larger size takes its Hessian from a sample, unless that misses the last column."""
     for name in "square", "logistic", "softmax":
         rows = sample(name, n, d)
-        rows.X[:-30, -1] = 0
+        rows.X[:zeros, -1] = 0
         if name == "square":
             peer, y = LinearRegression(fit_intercept=False), rows.Y[:, 0]
         else:
@@ -144,6 +144,15 @@ def test_smooth_losses_agree_with_scikit_learn(n, d):
             assert total(free, rows, warm) == pytest.approx(
                 objective(free, theirs, rows), rel=2 * TOLERANCE
             )
+
+
+def test_a_sample_that_misjudges_a_column_is_not_trusted():
+    rows, t = sample("square", 60_000, 8), np.arange(60_000)
+    rows.X[:, 0] *= np.where(t < 50, 1e3, 1e-3)
+    root = np.sqrt(rows.weight)
+    best = np.linalg.lstsq(rows.X * root[:, None], rows.Y[:, 0] * root)[0]
+    free = Free(LOSSES["square"])
+    assert total(free, rows) == pytest.approx(objective(free, best, rows), rel=TOLERANCE)
 
 
 @pytest.mark.parametrize("n", [4, 50])

@@ -160,6 +160,13 @@ class Positive(Linear):
     def contains(self, weights: Floats) -> bool:
         return bool((weights >= 0).all())
 
+    def _best(self, problem: Problem, warm: Floats | None) -> Fit:
+        if not self.loss.joint:
+            return super()._best(problem, warm)
+        # Softmax ignores what all classes share, so any weights can be raised into the class.
+        fit = super()._best(replace(problem, region=Everywhere()), warm)
+        return replace(fit, weights=fit.weights - fit.weights.min(axis=0))
+
     def _inside(self, weights: Floats, columns: Ints) -> Floats:
         return np.where(weights > 0, weights, 0.0)
 

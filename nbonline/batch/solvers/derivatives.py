@@ -14,6 +14,8 @@ from nbonline.core.routines import pointer, prefetch
 SMOOTH = ("square", "logistic", "tanh", "softmax", "log_wealth")
 """The losses whose curvature is known."""
 
+_NONE = np.zeros(0)
+
 
 @dataclass(frozen=True)
 class Derivatives:
@@ -49,16 +51,22 @@ class Derivatives:
             return np.asarray(p / p.sum(axis=1, keepdims=True))
         return np.maximum(1 - p * p if self.loss.name == "tanh" else p * (1 - p), 1e-13)
 
-    def sweep(self, design: Design, z: Floats, step: Floats) -> tuple[Floats, Floats, Floats]:
-        """The change in the scores `z` after a step, and the slopes and the gradient there."""
+    def sweep(
+        self, design: Design, z: Floats, step: Floats, squares: Floats = _NONE
+    ) -> tuple[Floats, Floats, Floats]:
+        """The change in the scores `z` after a step, and the slopes and the gradient there.
+
+        If `squares` is given, `design.squares()` is added to it on the way.
+        """
         if self.width or len(step) > 1 or not design.dense or not design.large:
+            squares += design.squares() if len(squares) else 0.0
             change = design.scores(step)
             slopes = self.slopes(z + change, design.Y)
             return change, slopes, design.gradient(slopes)
         change, slopes, gradient = np.empty_like(z), np.empty_like(z), np.zeros_like(step)
         loss, by_row = self.loss.address_and_settings, (z, design.Y, design.weight, change, slopes)
         for X, rows in design:
-            _sweep(loss, X, rows.start, step[0].copy(), gradient[0], *by_row)
+            _sweep(loss, X, rows.start, step[0].copy(), gradient[0], squares, *by_row)
         return change, slopes, gradient
 
 
@@ -69,6 +77,7 @@ def _sweep(
     first: int,
     step: Floats,
     gradient: Floats,
+    squares: Floats,
     z: Floats,
     Y: Floats,
     weight: Floats,
@@ -90,7 +99,9 @@ def _sweep(
         for row in at, other:
             score[0] = z[row, 0] + change[row, 0]
             row_slopes(loss, pointer(score, 0), pointer(Y, row), 1, pointer(slopes, row))
-        pull_a = slopes[at, 0] * weight[at, 0]
-        pull_b = slopes[other, 0] * weight[other, 0] * (other > at)
+        weight_a, weight_b = weight[at, 0], weight[other, 0] * (other > at)
+        pull_a, pull_b = slopes[at, 0] * weight_a, slopes[other, 0] * weight_b
         for j in range(d):
             gradient[j] += pull_a * a[j] + pull_b * b[j]
+        for j in range(len(squares)):
+            squares[j] += weight_a * a[j] * a[j] + weight_b * b[j] * b[j]

@@ -73,6 +73,10 @@ class Design:
         """The sum of `values`, each row counted by its weight."""
         return float((self.weight[:, 0] @ values).sum())
 
+    def squares(self) -> Floats:
+        """The weighted sum of squares of each column."""
+        return np.asarray(sum(self.weight[rows, 0] @ (X * X) for X, rows in self))
+
     @cached_property
     def sizes(self) -> Floats:
         """The largest size of an entry in each column; 1 for a column of zeros."""

@@ -91,8 +91,6 @@ class Hessian:
         """A generalised inverse, and columns that span the null space."""
         (k, d), H = self.design.shape, self.matrix
         size = H.diagonal()
-        if self.stride > 1 and not size.all():  # the sample may have missed a rare column
-            size = self.diagonal.ravel()
         scale = 1 / np.sqrt(np.where(size > 0, size, 1.0))[:, None]
         # Softmax ignores what all classes share. Making that stiff spares us a null space.
         shared = np.tile(np.diag(np.sqrt(size.reshape(k, d).min(axis=0))), k)[: d * (k > 1)]

@@ -39,7 +39,7 @@ def widest_margin(problem: Problem, separator: Floats) -> Solution:
         return Solution(best, found.status)
     # Smoothed this widely, hinge loss is a squared hinge, which tends to the same direction.
     weights, budget = np.zeros_like(best), design.budget()
-    typical = design.weight.mean() * sum((X * X).sum() for X in design.tiles) / design.n
+    typical = design.squares().sum() / design.n
     for a in typical * 0.1 ** np.arange(1, 7):
         ridged = replace(problem, ridge=problem.ridge + a)
         weights = newton(ridged, weights, width=1.0, rough=True, budget=budget).weights

@@ -63,7 +63,10 @@ def newton(
         budget or design.budget(),
     )
     constant = problem.loss.name == "square" and not width
-    z, slopes, gradient = rule.sweep(design, np.zeros_like(Y), w)
+    squares = np.zeros(w.shape[1] * (stride > 1 and not rough))
+    z, slopes, gradient = rule.sweep(design, np.zeros_like(Y), w, squares)
+    if len(squares) and not np.allclose(design.sample(stride)[0].squares(), squares, 0.2, 0):
+        stride = 1  # rare or heavy-tailed columns, on which a sample would misjudge what is left
     here = Point(w, z, slopes, problem.objective(w, z))
     first = hessian = Hessian(design, rule.curvature(z, Y, slopes), problem.ridge, stride)
     before, solved = np.inf, False
