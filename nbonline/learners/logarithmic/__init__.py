@@ -1,3 +1,6 @@
-"""Learners whose regret grows like the logarithm of time."""
+"""Learners whose regret grows like ln T."""
 
-__all__: list[str] = []
+from nbonline.learners.logarithmic.density import Bernoulli, Gaussian
+from nbonline.learners.logarithmic.least_squares import RLS, Forward
+
+__all__ = ["RLS", "Bernoulli", "Forward", "Gaussian"]

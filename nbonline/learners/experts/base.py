@@ -1,0 +1,237 @@
+"""What the expert learners share: their columns, their loop and their comparators."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from nbonline.batch.comparators import Comparison
+from nbonline.batch.comparators.experts import (
+    BestExpert,
+    BestMix,
+    BestSequence,
+    as_scores,
+    each_loss,
+    with_stand_ins,
+)
+from nbonline.core.arrays import Floats, Ints, Matrix, padded
+from nbonline.core.chunk import Chunk, Schema
+from nbonline.core.errors import DataError
+from nbonline.core.losses import Loss, loss_named
+from nbonline.core.rows import Rows
+from nbonline.learners.base import BadRow, Bound, Evidence, Learner, Snapshots, State, Task
+from nbonline.learners.experts import loop
+
+SUREST = 1e-12
+"""How near a probability may come to 0 or 1, where a wrong one would cost infinitely much."""
+
+MEMORY = ("theta", "squares", "idle", "totals")
+LATE = "an expert joined late"
+NEEDS_GRADIENT = "against a mix, the theorem needs gradient=True"
+
+
+@dataclass(repr=False, eq=False)
+class Combiner(Learner):
+    """Puts weights on columns that are forecasts or, under linear loss, losses."""
+
+    loss: str | Loss | None = field(default=None, kw_only=True)
+    experts: Sequence[str | int] | None = field(default=None, kw_only=True)
+    versus: Literal["expert", "mix", "sequence"] | None = field(default=None, kw_only=True)
+    shifts: int | None = field(default=None, kw_only=True)
+
+    traced = (*MEMORY, "weights")
+    shown: ClassVar[tuple[str, ...]] = ("regret", "weights")
+    weights_are_shares = True
+    absent = math.nan
+    advice = "A loss overflowed or has no value. Look at that row's forecasts."
+    losses_taken: ClassVar[tuple[str, ...]] = ()
+    """The only losses that it is defined for; empty for any convex one."""
+
+    def __post_init__(self) -> None:
+        if self.experts is not None:
+            chosen = [self.experts] if isinstance(self.experts, str) else list(self.experts)
+            chosen = [int(c) if isinstance(c, Integral) else c for c in chosen]
+            if not chosen or not all(isinstance(c, str | int) for c in chosen):
+                raise ValueError("experts= takes a list of column names or positions.")
+            vars(self)["experts"] = chosen  # plain data, so that a run saves
+        if self.versus not in (None, "expert", "mix", "sequence"):
+            raise ValueError(f"versus= is 'expert', 'mix' or 'sequence', not {self.versus!r}.")
+        if self.shifts is not None:
+            if not isinstance(self.shifts, Integral) or self.shifts < 0:
+                raise ValueError(f"shifts must be a whole number from 0 up, not {self.shifts!r}.")
+            if self.versus not in (None, "sequence"):
+                raise ValueError("shifts= goes with versus='sequence'.")
+        if self.loss is not None:
+            self._checked(loss_named(self.loss))
+
+    # What it learns from
+
+    def choose_loss(self, schema: Schema) -> Loss:
+        if self.loss is None and schema.loss is None:
+            raise DataError(
+                f"These rows have no labels. Pass labels, or give {self!r} loss='linear' "
+                "if the columns are the experts' losses."
+            )
+        return self._checked(super().choose_loss(schema))
+
+    def _checked(self, loss: Loss) -> Loss:
+        general = loss.convex and loss.labels not in ("classes", "spins")
+        if loss.name in self.losses_taken or (general and not self.losses_taken):
+            return loss
+        taken = self.losses_taken or ("square", "absolute", "logistic", "linear")
+        raise DataError(
+            f"{type(self).__name__} cannot combine forecasts under {loss.name} loss. "
+            f"Give it loss={' or '.join(map(repr, taken))}."
+        )
+
+    def _columns(self, schema: Schema) -> list[int]:
+        """The positions of the chosen experts among the numeric columns."""
+        names, positions = schema.raw_features, []
+        for expert in self.experts or ():
+            if expert not in (names if isinstance(expert, str) else range(-len(names), len(names))):
+                known = ", ".join(map(repr, names[:20])) + ", ..." * (len(names) > 20)
+                raise DataError(f"There is no numeric column {expert!r}. Choose from {known}.")
+            positions.append(names.index(expert) if isinstance(expert, str) else expert)
+        if len({at % len(names) for at in positions}) < len(positions):
+            raise DataError("experts= gives a column twice. Give each once.")
+        return positions
+
+    def features(self, schema: Schema) -> Sequence[str]:
+        names = schema.raw_features
+        return [names[at] for at in self._columns(schema)] if self.experts else names
+
+    def forecasts(self, chunk: Chunk) -> Floats:
+        """The experts' columns, with NaN where one sleeps."""
+        columns = self._columns(chunk.schema) or slice(None)
+        X = chunk.raw[:, columns] if self.experts else chunk.raw
+        X = X if isinstance(X, np.ndarray) else X.toarray()
+        if chunk.missing is None:
+            return np.ascontiguousarray(X)
+        asleep = chunk.missing[:, columns]
+        for row in np.flatnonzero(asleep.all(axis=1))[:1]:
+            raise BadRow(int(row), "no expert gave a forecast. Leave the row out, or give one.")
+        return np.ascontiguousarray(np.where(asleep, math.nan, X))
+
+    def read(self, chunk: Chunk) -> Matrix:
+        X = self.forecasts(chunk)
+        if self.choose_loss(chunk.schema).labels != "probabilities":
+            return X
+        remedy = "logistic loss takes probabilities. Correct it, or use loss='square'."
+        refuse_first((X < 0) | (X > 1), X, self.features(chunk.schema), remedy)
+        return X.clip(SUREST, 1 - SUREST)
+
+    # How it learns
+
+    def uses_gradient(self, task: Task) -> bool:
+        """Whether experts pay the tangent of the loss, so that it competes with their mixes."""
+        return bool(getattr(self, "gradient", False))
+
+    def rule(self, task: Task) -> loop.Rule:
+        """Its choice of the loop's parts."""
+        probabilities = task.loss.labels == "probabilities"
+        return loop.Rule(task.loss.address_and_settings, probabilities, self.uses_gradient(task))
+
+    def initial(self, task: Task) -> State:
+        if not (n := len(task.features)):
+            raise DataError(f"{self!r} combines numeric columns, and these rows have none.")
+        state = {name: np.zeros(loop.TOTALS if name == "totals" else n) for name in MEMORY}
+        state["totals"][[loop.RATE, loop.LOWEST, loop.HIGHEST]] = math.inf, math.inf, -math.inf
+        self.prepare(state)
+        return self._weighed(state | {"first_count": np.array(n)}, task)
+
+    def prepare(self, state: State) -> None:
+        """Put its settings into a new state."""
+
+    def grown(self, state: State, task: Task) -> State:
+        shape = (len(task.features),)
+        wider = {name: padded(state[name], shape) for name in MEMORY[:3]}
+        return self._weighed(self.copy(state | wider), task)
+
+    def _weighed(self, state: State, task: Task) -> State:
+        n = len(task.features)
+        state["weights"] = np.empty(n)
+        loop.weigh(self.rule(task), _memory(state), np.ones(n, bool), state["weights"])
+        return state
+
+    def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
+        scores, snapshots = self._pass(state, rows.X, rows.Y, task, marks)
+        self._weighed(state, task)
+        return scores, snapshots
+
+    def scores(self, state: State, X: Matrix, task: Task) -> Floats:
+        return self._pass(state, X, np.empty((0, 1)), task, np.empty(0, np.int64))[0]
+
+    def _pass(
+        self, state: State, X: Floats, Y: Floats, task: Task, marks: Ints
+    ) -> tuple[Floats, Snapshots]:
+        rule, filled = self.rule(task), np.array(with_stand_ins(X), order="C")
+        needed = len(Y) and not rule.gradient
+        losses = np.array(each_loss(filled, Y, task.loss)) if needed else np.empty_like(filled)
+        taken = {name: np.empty((len(marks), len(state[name]))) for name in self.traced}
+        awake, labels, buffers = ~np.isnan(X), Y[:, 0].copy(), tuple(taken.values())
+        scores = loop.learn(rule, _memory(state), filled, awake, losses, labels, marks, buffers)  # type: ignore[arg-type]
+        return scores[:, None], taken
+
+    # What it shows
+
+    def rival(self, task: Task) -> str:
+        """The kind of comparator: the one asked for, or the one that its theorem is about."""
+        if self.versus or self.shifts is not None:
+            return self.versus or "sequence"
+        if self.rule(task).sharing:
+            return "sequence"
+        return "mix" if self.uses_gradient(task) else "expert"
+
+    def comparison(self, task: Task) -> Comparison:
+        if (rival := self.rival(task)) == "sequence":
+            alpha = getattr(self, "alpha", None) if self.shifts is None else None
+            return BestSequence(task.loss, self.shifts, alpha)
+        return BestMix(task.loss) if rival == "mix" else BestExpert(task.loss)
+
+    def baselines(self, rows: Rows, task: Task) -> dict[str, Floats]:
+        # Learners on other columns have another average, which must not share its row.
+        names = ", ".join(task.features) if len(task.features) <= 3 else len(task.features)
+        name = f"plain average of {names}" if self.experts else "plain average"
+        average = with_stand_ins(rows.X).mean(axis=1, keepdims=True)
+        return {name: as_scores(average, task.loss)}
+
+    def outside_theorems(self, evidence: Evidence) -> str:
+        """Why none of its bounds holds against this comparator; empty if they may."""
+        u, task, state = evidence.comparator, evidence.task, evidence.state
+        if state["first_count"] != len(task.features):
+            return LATE
+        if task.loss.custom:
+            return "the theorems need a loss that is known to be convex"
+        if u.ndim == 2 and len(u) > 1 and not self.rule(task).sharing:
+            return "the theorem is against one expert; FixedShare's covers a sequence"
+        if u.ndim == 2 and len(u) > 1 and state["totals"][loop.SLEPT]:
+            return "against a sequence, the theorem does not cover sleeping experts"
+        linear = self.uses_gradient(task) or task.loss.name == "linear"
+        return NEEDS_GRADIENT if u.ndim == 1 and u.max() < 1 and not linear else ""
+
+
+def first_mix(evidence: Evidence) -> Floats:
+    """The comparator as weights; of a sequence, its first expert."""
+    u = evidence.comparator
+    return u if u.ndim == 1 else 1.0 * (np.arange(len(evidence.task.features)) == u[0, 1])
+
+
+def proven(label: str, values: Floats, evidence: Evidence) -> Bound:
+    """A bound with what sleep has excused, and room for rounding, as some are met exactly."""
+    excused = evidence.snapshots["idle"] @ first_mix(evidence)
+    rounding = 1e-11 * (np.abs(evidence.loss) + np.abs(evidence.comparator_loss))
+    return Bound(label, values + excused + rounding)
+
+
+def refuse_first(wrong: Any, X: Floats, names: Sequence[str], remedy: str) -> None:
+    """Raise `BadRow` at the first cell that is `wrong`."""
+    if wrong.any():
+        row, column = np.argwhere(wrong)[0].tolist()
+        raise BadRow(row, f"column {names[column]!r} is {X[row, column]:g}, but {remedy}")
+
+
+def _memory(state: State) -> Any:
+    return tuple(state[name] for name in MEMORY)

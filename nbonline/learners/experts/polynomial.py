@@ -1,0 +1,57 @@
+"""Polynomial weights with one rate an expert."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nbonline.learners.base import Bound, Evidence, State, Task, require_positive
+from nbonline.learners.experts import loop
+from nbonline.learners.experts.base import Combiner, first_mix, proven
+
+
+@dataclass(repr=False, eq=False)
+class MLPoly(Combiner):
+    """ML-Poly, wᵢ ∝ max(Rᵢ, 0)/(B² + Vᵢ) (Gaillard, Stoltz and van Erven, 2014).
+
+    Rᵢ and Vᵢ sum the regrets to expert i and their squares. B is the widest range of losses in a
+    row so far, so units cancel; `scale=1` fixes it as the paper does. By default experts pay the
+    tangent of the loss, which competes with their best mix, except under log loss, whose tangent
+    has no limit. It takes the settings of `Hedge` that need no rate.
+
+    >>> import nbonline as nb
+    >>> run = nb.Run({"poly": nb.MLPoly()})
+    >>> run.stream(nb.Stream([[1050.0, 940.0]] * 200, [1000.0] * 200, loss="square"))
+    >>> run["poly"].predictions[-1].round()
+    np.float64(1000.0)
+    """
+
+    scale: float | None = None
+    gradient: bool | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.scale is not None:
+            require_positive("scale", self.scale)
+
+    def uses_gradient(self, task: Task) -> bool:
+        helps = task.loss.name not in ("logistic", "linear")
+        return helps if self.gradient is None else bool(self.gradient)
+
+    def rule(self, task: Task) -> loop.Rule:
+        return super().rule(task)._replace(weighting=loop.POLYNOMIAL, tuned=self.scale is None)
+
+    def prepare(self, state: State) -> None:
+        state["totals"][loop.SQUARED_SCALE] = (self.scale or 0.0) ** 2
+
+    def bounds(self, evidence: Evidence) -> list[Bound]:
+        """Rᵢ ≤ √(Φ(B² + Vᵢ)), where the potential Φ is at most n(1 + ln(1 + T)) for a given B."""
+        if reason := self.outside_theorems(evidence):
+            return [Bound("data-dependent", reason=reason), Bound("a-priori", reason=reason)]
+        totals, squares = evidence.snapshots["totals"], evidence.snapshots["squares"]
+        size = np.sqrt(totals[:, [loop.SQUARED_SCALE]] + squares) @ first_mix(evidence)
+        observed = proven("data-dependent", np.sqrt(totals[:, loop.POTENTIAL]) * size, evidence)
+        if (spread := totals[-1, loop.SPREAD]) > (self.scale or 0.0):
+            reason = f"the theorem needs a scale= of at least {spread:.3g} on these rows"
+            return [observed, Bound("a-priori", reason=reason)]
+        potential = squares.shape[1] * (1 + np.log1p(evidence.t))
+        return [observed, proven("a-priori", np.sqrt(potential) * size, evidence)]

@@ -1,0 +1,201 @@
+"""Linear regression with logarithmic regret (Azoury and Warmuth, 2001)."""
+
+import math
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from nbonline.batch.comparators import Comparison, Free
+from nbonline.core.arrays import Floats, Ints, Matrix, constant, padded
+from nbonline.core.chunk import Schema
+from nbonline.core.compiling import compiled
+from nbonline.core.errors import DataError
+from nbonline.core.loop import flattened
+from nbonline.core.losses import LOSSES, Loss
+from nbonline.core.rows import Rows
+from nbonline.learners.base import (
+    Bound,
+    Evidence,
+    Learner,
+    Snapshots,
+    State,
+    Task,
+    require_positive,
+)
+from nbonline.learners.logarithmic.factor import Factor, rotate_in, solve
+
+MOST_FEATURES = 2048
+"""Time a row and memory both grow like d²."""
+
+# Over the rows so far, with s = xᵀA⁻¹x and ℓ the loss of w·x: Σℓ/(1 + s), which is the least
+# ridge-penalised loss; Σ cost·s/(1 + s); the largest cost; the largest label; and Σ xᵢ²/ridgeᵢ.
+# A row's cost is ℓ for RLS and ½y² for the forward algorithm.
+OFFLINE, EXCESS, LARGEST_COST, LARGEST_LABEL, SIZE = range(5)
+
+
+@dataclass(repr=False, eq=False)
+class LeastSquares(Learner):
+    """Keeps the ridge regression on the rows so far."""
+
+    ridge: float | None = None
+
+    traced = ("weights", "totals")
+    takes_sample_weights = True
+    advice = "A square overflowed. Divide the inputs and labels by a large number."
+    looks_forward: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        if self.ridge is not None:
+            require_positive("ridge", self.ridge)
+
+    def choose_loss(self, schema: Schema) -> Loss:
+        if schema.coded and not all(isinstance(c, bool | np.bool_) for c in schema.classes or ()):
+            raise DataError(
+                f"{self!r} predicts numbers, but {schema.target!r} is text. Use Auto()."
+            )
+        return LOSSES["square"]
+
+    def initial(self, task: Task) -> State:
+        empty = {name: np.zeros((0, 0) if name == "upper" else 0) for name in Factor._fields}
+        return self.grown(empty | {"weights": np.zeros(0), "totals": np.zeros(SIZE + 1)}, task)
+
+    def grown(self, state: State, task: Task) -> State:
+        if (d := len(task.features)) > MOST_FEATURES:
+            raise DataError(
+                f"{self!r} keeps a d×d matrix and takes at most {MOST_FEATURES:,} features, "
+                f"not {d:,}. Use Auto() or GD()."
+            )
+        fills = {"diagonal": self.ridge, "ridge": self.ridge}
+        return state | {
+            name: padded(state[name], (d,) * state[name].ndim, fills.get(name) or 0.0)
+            for name in (*Factor._fields, "weights")
+        }
+
+    def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
+        factor, scores = _factor(state), np.empty(len(rows))
+        taken = {name: np.empty((len(marks), len(state[name]))) for name in self.traced}
+        weights = np.ones(len(rows)) if rows.weight is None else rows.weight
+        data = (*flattened(rows.X), constant(rows.Y), constant(weights))
+        _learn(factor, state["totals"], self.looks_forward, data, marks, scores, *taken.values())
+        solve(factor, state["weights"])
+        return self._finished(scores), taken
+
+    def scores(self, state: State, X: Matrix, task: Task) -> Floats:
+        return self._finished(X @ state["weights"])
+
+    def _finished(self, scores: Floats) -> Floats:
+        limit = getattr(self, "clip", None) or math.inf
+        return np.clip(scores, -limit, limit)[:, None]
+
+    def comparison(self, task: Task) -> Comparison:
+        return Free(task.loss)
+
+    def _penalty(self, evidence: Evidence) -> float:
+        u = evidence.comparator[: len(evidence.state["ridge"])]
+        return float(0.5 * (evidence.state["ridge"] * u) @ u)
+
+    def divergence(self, evidence: Evidence) -> Floats:
+        """½(u − w)ᵀA(u − w): how far u's penalised loss is above the least."""
+        least = evidence.snapshots["totals"][:, OFFLINE]
+        return np.asarray(np.maximum(evidence.comparator_loss + self._penalty(evidence) - least, 0))
+
+    def bounds(self, evidence: Evidence) -> list[Bound]:
+        """regret ≤ ½a‖u‖² + Σ cost·s/(1 + s), and Σ s/(1 + s) ≤ d ln(1 + Σ‖x‖²/(ad))."""
+        totals, clip = evidence.snapshots["totals"], getattr(self, "clip", None)
+        if clip and totals[-1, LARGEST_LABEL] > clip:
+            return [Bound("any", reason="the theorems need labels within ±clip")]
+        # Room for rounding: RLS meets the first bound exactly when u is the ridge solution.
+        penalty, d = self._penalty(evidence) + 1e-11 * evidence.loss, len(evidence.comparator) or 1
+        cost = 2 * clip**2 if clip and not evidence.weighted else totals[:, LARGEST_COST]
+        return [
+            Bound("data-dependent", penalty + totals[:, EXCESS]),
+            Bound("a-priori", penalty + cost * d * np.log1p(totals[:, SIZE] / d)),
+        ]
+
+
+@dataclass(repr=False, eq=False)
+class RLS(LeastSquares):
+    """Recursive least squares: predict with the ridge regression on the rows so far.
+
+    It minimises L(w) + ½·ridge·‖w‖². With no `ridge`, each column's is the square of its first
+    value that is not zero, so units cancel. `clip` keeps predictions within ±clip. It takes up to
+    2,048 features.
+
+    >>> import nbonline as nb
+    >>> run = nb.Run({"rls": nb.RLS(ridge=1.0)})
+    >>> run.stream(nb.Stream([[1.0], [1.0], [1.0]], [4.0, 4.0, 4.0]))
+    >>> run["rls"].predictions.round(2), run["rls"].weights
+    (array([0.  , 2.  , 2.67]), array([3.]))
+    """
+
+    clip: float | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.clip is not None:
+            require_positive("clip", self.clip)
+
+
+@dataclass(repr=False, eq=False)
+class Forward(LeastSquares):
+    """The forward algorithm of Vovk, Azoury and Warmuth: `RLS`, having seen this row with label 0.
+
+    So it shrinks its prediction on an unfamiliar row, and its bound needs no clipping.
+
+    >>> import nbonline as nb
+    >>> run = nb.Run({"forward": nb.Forward(ridge=1.0)})
+    >>> run.stream(nb.Stream([[1.0], [1.0], [1.0]], [4.0, 4.0, 4.0]))
+    >>> run["forward"].predictions.round(2)
+    array([0.  , 1.33, 2.  ])
+    """
+
+    looks_forward = True
+
+    def scores(self, state: State, X: Matrix, task: Task) -> Floats:
+        from scipy.linalg import solve_triangular
+
+        X, unset = X if isinstance(X, np.ndarray) else X.toarray(), state["ridge"] == 0
+        leads = solve_triangular(state["upper"], X.T, trans="T", unit_diagonal=True).T
+        s = leads[:, ~unset] ** 2 @ (1 / state["diagonal"][~unset]) + (X[:, unset] != 0).sum(axis=1)
+        return np.asarray(super().scores(state, X, task) / (1 + s[:, None]))
+
+
+def _factor(state: State) -> Factor:
+    return Factor(*(state[name] for name in Factor._fields))
+
+
+@compiled
+def _learn(
+    factor: Factor,
+    totals: Floats,
+    forward: bool,
+    data: tuple[Floats, Ints, Ints, Floats, Floats],
+    marks: Ints,
+    scores: Floats,
+    taken_weights: Floats,
+    taken_totals: Floats,
+) -> None:
+    values, coordinates, starts, labels, weights = data
+    d, mark = len(factor.ridge), 0
+    x = np.zeros(d)
+    for t in range(len(scores)):
+        y, weight = labels[t], weights[t]
+        x[:] = 0.0
+        for at in range(starts[t], starts[t + 1]) if len(starts) else range(t * d, t * d + d):
+            j = coordinates[at] if len(starts) else at - t * d
+            x[j], square = values[at], values[at] ** 2
+            totals[SIZE] += weight * square / (factor.ridge[j] or square or 1.0)
+        score, shrink = rotate_in(factor, x, y, weight)
+        scores[t] = (score * shrink if forward else score) if shrink >= 0.0 else math.nan
+        loss = 0.5 * weight * (score - y) ** 2
+        cost = 0.5 * weight * y * y if forward else loss
+        totals[OFFLINE] += loss * shrink
+        totals[EXCESS] += cost * (1.0 - shrink)
+        totals[LARGEST_COST] = max(totals[LARGEST_COST], cost)
+        totals[LARGEST_LABEL] = max(totals[LARGEST_LABEL], abs(y))
+        if mark < len(marks) and t + 1 == marks[mark]:
+            solve(factor, taken_weights[mark])
+            for i in range(len(totals)):
+                taken_totals[mark, i] = totals[i]
+            mark += 1
