@@ -1,5 +1,6 @@
 """Synthetic streams with a known target, and public data."""
 
+from nbonline.datasets.public import mnist, reuters
 from nbonline.datasets.puzzles import parity, two_spirals, xor
 from nbonline.datasets.real import breast_cancer, diabetes, digits, iris, wine
 from nbonline.datasets.synthetic import (
@@ -18,8 +19,10 @@ __all__ = [
     "digits",
     "hadamard",
     "iris",
+    "mnist",
     "noisy_curve",
     "parity",
+    "reuters",
     "shifting",
     "sparse_target",
     "two_spirals",
