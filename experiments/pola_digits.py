@@ -1,7 +1,7 @@
 """1-NN on all 45 pairs of MNIST digits, under POLA's metric and three others.
 
 Run `python -m experiments.pola_digits`. It learns from the first 10,000 training images and tests
-on the 10,000 test images. Settings are chosen first, on four pairs and 20,000 other training images.
+on the 10,000 test images. Settings are chosen first, on four pairs and other training images.
 """
 
 from itertools import combinations, product

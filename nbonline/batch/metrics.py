@@ -7,7 +7,7 @@ factor acts on a point's kernel values with some landmarks, which the record hol
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from nbonline.core.losses import Loss
 from nbonline.core.rows import Rows
 
 Kernel = Callable[[Matrix, Matrix], Floats]
+Member: TypeAlias = Any
 
 PAIRS, LANDMARKS, RANK = 10_000, 200, 32
 """The most pairs that a fit reads, points that span it under a kernel, and directions it keeps."""
@@ -32,7 +33,7 @@ def halves(pairs: Matrix) -> tuple[Matrix, Matrix]:
     return pairs[:, :d], pairs[:, d : 2 * d]
 
 
-def embedding(member: Any, X: Matrix, kernel: Kernel | None) -> Floats:
+def embedding(member: Member, X: Matrix, kernel: Kernel | None) -> Floats:
     """Points in the member's space."""
     if kernel is None:
         return np.asarray(X @ member["factor"])
@@ -44,7 +45,7 @@ def embedding(member: Any, X: Matrix, kernel: Kernel | None) -> Floats:
     return np.asarray(kernel(X, landmarks) @ member["factor"])
 
 
-def squared_distances(member: Any, pairs: Matrix, kernel: Kernel | None) -> Floats:
+def squared_distances(member: Member, pairs: Matrix, kernel: Kernel | None) -> Floats:
     first, second = halves(pairs)
     if kernel is None:
         moved = embedding(member, first - second, None)
@@ -88,7 +89,7 @@ class Metrics(Comparison):
         return self._with_threshold(member, blocks, name, stretch=True)
 
     def _with_threshold(
-        self, member: Any, blocks: Sequence[Rows], name: str, stretch: bool = False
+        self, member: Member, blocks: Sequence[Rows], name: str, stretch: bool = False
     ) -> Fit:
         distances = np.concatenate([squared_distances(member, r.X, self.kernel) for r in blocks])
         y = np.concatenate([rows.Y[:, 0] for rows in blocks])
@@ -102,7 +103,7 @@ class Metrics(Comparison):
         member["threshold"] = b
         return Fit(member, f"{name}, with threshold {b:.3g}")
 
-    def losses(self, weights: Any, rows: Rows) -> Floats:
+    def losses(self, weights: Member, rows: Rows) -> Floats:
         scores = weights["threshold"] - squared_distances(weights, rows.X, self.kernel)
         return self.loss.values(scores[:, None], rows.Y)
 
@@ -134,7 +135,7 @@ class GivenMetric(Metrics):
         return self._with_threshold(_member(factor, factor), blocks, "the given matrix")
 
 
-def _member(factor: Floats, orthonormal: Floats, **landmarks: Any) -> Any:
+def _member(factor: Floats, orthonormal: Floats, **landmarks: Any) -> Member:
     """`orthonormal` is the factor in an orthonormal basis."""
     squared_norm = ((orthonormal.T @ orthonormal) ** 2).sum()
     fields = {"factor": factor, "threshold": np.ones(()), "squared_norm": squared_norm} | landmarks

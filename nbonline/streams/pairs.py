@@ -74,6 +74,12 @@ class Pairs(Stream):
 class DrawnPairs(Pairs):
     """Pair i is `points[first[i]]` with `points[second[i]]`. `classes` numbers each point's."""
 
+    points: Matrix
+    classes: Floats
+    first: Ints
+    second: Ints
+    _feed: Feed
+
     def __init__(
         self, data: Stream, pairs: int, seed: int, similar: float, options: dict[str, Any]
     ) -> None:

@@ -83,7 +83,7 @@ def test_identical_points_and_a_zero_matrix(kernel):
 
 
 def test_a_tie_is_similar():
-    track = learned([[1.0]], [[0.0]], [-1])
+    track = learned([[0.0], [1.0]], [[0.0], [0.0]], [1, -1])
     assert track.weights == 1
     assert track.predict(nb.Pairs([[1.0], [1.01]], [[0.0], [0.0]])).tolist() == [1, -1]
 
@@ -108,7 +108,7 @@ def test_the_bound_holds(seed, d, scale, loss, threshold, relaxation, flipped):
 
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
 def test_the_bound_is_tight(loss):
-    # The first pair costs 1; the comparator meets it with no loss, by b = 2.
+    # The learner falls short by 2, and the comparator, with threshold 1, not at all.
     track = learned([[1.0]], [[0.0]], [-1], np.array([[2.0]]), loss=loss)
     assert track.loss == (2 if loss == "hinge" else 4)
     assert track.bound == pytest.approx(np.sqrt(8) if loss == "hinge" else 8)

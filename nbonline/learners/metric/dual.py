@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbonline.batch.metrics import embedding, halves
+from nbonline.batch.metrics import Member, embedding, halves
 from nbonline.core.arrays import Floats, Ints, Matrix, padded
 from nbonline.core.chunk import slice_rows, stack_rows
 from nbonline.core.rows import Rows
@@ -114,8 +114,8 @@ class Dual(Form):
             lengths += [_length(K[i : i + 2, i : i + 2]) for i in range(0, len(K), 2)]
         return np.array(lengths)
 
-    def squared_gaps(self, evidence: Evidence) -> Floats:
-        state, comparator = evidence.state, evidence.comparator
+    def squared_gaps(self, evidence: Evidence, comparator: Member) -> Floats:
+        state = evidence.state
         placed = embedding(comparator, state["points"], self.kernel)
         products = placed[::2] - placed[1::2]
         removed = packed.lower(state["removed"]) @ _solved(state, products)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from nbonline.batch.metrics import halves
+from nbonline.batch.metrics import Member, halves
 from nbonline.core.arrays import Floats, Ints, Matrix
 from nbonline.core.errors import DataError
 from nbonline.core.rows import Rows
@@ -68,7 +68,7 @@ class Form(ABC):
         """‖v‖² of each pair."""
 
     @abstractmethod
-    def squared_gaps(self, evidence: Evidence) -> Floats:
+    def squared_gaps(self, evidence: Evidence, comparator: Member) -> Floats:
         """‖A − A*‖² at each checkpoint."""
 
     def scores(self, state: State, pairs: Matrix) -> Floats:
@@ -136,7 +136,7 @@ class Primal(Form):
         v = first - second
         return np.asarray((v * v).sum(axis=1))
 
-    def squared_gaps(self, evidence: Evidence) -> Floats:
-        factor = evidence.comparator["factor"]
+    def squared_gaps(self, evidence: Evidence, comparator: Member) -> Floats:
+        factor = comparator["factor"]
         target = (factor @ factor.T)[np.tri(len(factor), dtype=bool)]
         return np.array([packed.square(A - target) for A in evidence.snapshots["matrix"]])

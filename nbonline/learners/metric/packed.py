@@ -96,10 +96,10 @@ def multiply_sparse(A: Floats, v: Floats) -> Floats:
     product, present = np.zeros(len(v)), np.flatnonzero(v)
     for i in range(len(v)):
         entries = A[i * (i + 1) // 2 :]
-        for j in present:
-            if j >= i:
+        for column in present:
+            if column >= i:
                 break
-            product[i] += entries[j] * v[j]
+            product[i] += entries[column] * v[column]
         if v[i] != 0.0:
             for j in range(i + 1):
                 product[j] += entries[j] * v[i]

@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 
 from nbonline.batch.comparators import Comparison
-from nbonline.batch.metrics import GivenMetric, Metrics, squared_distances
+from nbonline.batch.metrics import GivenMetric, Member, Metrics, squared_distances
 from nbonline.core.arrays import Floats, Ints, Matrix
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.errors import DataError
@@ -171,15 +171,15 @@ class POLA(Learner):
             raise DataError(f"{self!r} has no matrix over the features. Leave against= out.")
         return GivenMetric.checked(task.loss, weights, len(task.features))
 
-    def comparator_weights(self, fitted: Floats) -> Floats:
-        factor = fitted["factor"]
+    def comparator_weights(self, fitted: Member) -> Floats:
+        factor: Floats = fitted["factor"]
         return factor @ factor.T if self.kernel is None else factor
 
     def divergence(self, evidence: Evidence) -> Floats:
         """‖A − A*‖² + (b − b*)², which no update raises if the comparator has no loss."""
-        thresholds = evidence.snapshots["figures"][:, THRESHOLD]
-        gaps = (thresholds - evidence.comparator["threshold"]) ** 2
-        return np.asarray(self.form.squared_gaps(evidence) + gaps)
+        best: Member = evidence.comparator
+        gaps = (evidence.snapshots["figures"][:, THRESHOLD] - best["threshold"]) ** 2
+        return np.asarray(self.form.squared_gaps(evidence, best) + gaps)
 
     def bounds(self, evidence: Evidence) -> list[Bound]:
         """Σℓ²/q ≤ (√N + √(N + Δ))², with q = ‖v‖⁴ + 1 + relaxation and N the comparator's Σℓ²/q.
@@ -190,14 +190,15 @@ class POLA(Learner):
         label, blocks = "a-priori" if squared else "data-dependent", evidence.all_rows()
         if blocks is None:
             return [Bound(label, reason=NOT_KEPT)]
-        best, figures = evidence.comparator, evidence.snapshots["figures"]
+        best: Member = evidence.comparator
+        figures = evidence.snapshots["figures"]
         N = evidence.summed(np.concatenate([self._slack(best, rows) for rows in blocks]))
         start = best["squared_norm"] + (best["threshold"] - self.threshold) ** 2
         root = np.sqrt(N) + np.sqrt(N + start)
         total = figures[:, LARGEST_Q] * root**2 if squared else np.sqrt(figures[:, TOTAL_Q]) * root
         return [Bound(label, total - evidence.comparator_loss)]
 
-    def _slack(self, comparator: Floats, rows: Rows) -> Floats:
+    def _slack(self, comparator: Member, rows: Rows) -> Floats:
         """The comparator's ℓ²/q on each pair."""
         scores = comparator["threshold"] - squared_distances(comparator, rows.X, self._kernel)
         squares = LOSSES["squared_hinge"].values(scores[:, None], rows.Y)
