@@ -68,6 +68,14 @@ class Foreign(Learner):
     def coefficients(self, model: Any, task: Task) -> Any:
         """The weights of a linear model, to broadcast to (outputs, features)."""
 
+    @abstractmethod
+    def parameters(self) -> list[str]:
+        """What a sweep may vary."""
+
+    @abstractmethod
+    def with_parameters(self, **values: Any) -> Any:
+        """The model with these values, untrained; as it is if there are none."""
+
     def two_labels(self, schema: Schema) -> tuple[Any, ...]:
         """What the model is told for the negative and the positive class."""
         classes = schema.classes or ()

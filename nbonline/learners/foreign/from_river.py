@@ -55,6 +55,12 @@ class RiverModel(Foreign):
         two = loss_named(schema.loss or "square").labels in ("probabilities", "spins", "signs")
         return _multiclass(self.model) and (len(schema.classes or ()) > 2 or not two)
 
+    def parameters(self) -> list[str]:
+        return list(inspect.signature(type(self.model)).parameters)
+
+    def with_parameters(self, **values: Any) -> Any:
+        return self.model.clone(values) if values else self.model
+
     def two_labels(self, schema: Schema) -> tuple[Any, ...]:
         return super().two_labels(schema) if _multiclass(self.model) else (False, True)
 

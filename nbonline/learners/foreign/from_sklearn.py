@@ -51,6 +51,14 @@ class SklearnModel(Foreign):
         # It must know every class from the start, so two or fewer stay two.
         return len(schema.classes or ()) > 2
 
+    def parameters(self) -> list[str]:
+        return list(self.model.get_params())
+
+    def with_parameters(self, **values: Any) -> Any:
+        from sklearn.base import clone
+
+        return clone(self.model).set_params(**values) if values else self.model
+
     def grown(self, state: State, task: Task) -> State:
         return Learner.grown(self, state, task)  # which refuses
 

@@ -1,0 +1,71 @@
+"""Our learners as River estimators, for the pipelines and evaluators that ask for River's types."""
+
+from typing import Any
+
+import numpy as np
+from river import base
+
+from nbonline.learners import GD, Learner
+
+__all__ = ["OnlineClassifier", "OnlineRegressor"]
+
+
+class _Online:
+    """What the two share. It teaches a copy of the learner, so that `clone` starts afresh."""
+
+    def __init__(self, learner: Learner | None = None, intercept: bool = True) -> None:
+        self.learner, self.intercept = learner, intercept
+        given = GD() if learner is None else learner
+        self.model = type(given)(**given.settings())
+        """The learner that is being taught."""
+
+    def _row(self, x: dict[Any, Any]) -> dict[Any, Any]:
+        return {**x, "constant": 1.0} if self.intercept else x
+
+
+class OnlineRegressor(_Online, base.Regressor):
+    """A River regressor that learns with `learner`, by default `GD()`.
+
+    `intercept` adds a feature "constant". Turn it off for experts and other learners whose weights
+    are shares.
+
+    >>> from river import datasets, evaluate, metrics, preprocessing
+    >>> model = preprocessing.StandardScaler() | OnlineRegressor()
+    >>> evaluate.progressive_val_score(datasets.TrumpApproval(), model, metrics.MAE()).get() < 1
+    True
+    """
+
+    def learn_one(self, x: dict[Any, Any], y: float, w: float = 1.0) -> None:
+        self.model.learn_one(self._row(x), y, w)
+
+    def predict_one(self, x: dict[Any, Any]) -> Any:
+        return self.model.predict_one(self._row(x))
+
+
+class OnlineClassifier(_Online, base.Classifier):
+    """A River classifier that learns with `learner`, by default `GD()`.
+
+    A learner with no loss of its own gets logistic loss if the first label is a boolean, and
+    otherwise softmax loss, which takes any number of classes.
+
+    >>> from river import datasets, evaluate, metrics, preprocessing
+    >>> model = preprocessing.StandardScaler() | OnlineClassifier()
+    >>> evaluate.progressive_val_score(datasets.Phishing(), model, metrics.Accuracy()).get() > 0.88
+    True
+    """
+
+    @property
+    def _multiclass(self) -> bool:
+        return self.model.settings().get("loss", "its own") in (None, "softmax")
+
+    def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
+        settings = self.model.settings() if not self.model.one_by_one.t else {}
+        if settings.get("loss", "its own") is None and not isinstance(y, bool | np.bool_):
+            self.model = type(self.model)(**settings | {"loss": "softmax"})
+        self.model.learn_one(self._row(x), y, w)
+
+    def predict_one(self, x: dict[Any, Any], **_: Any) -> Any:
+        return self.model.predict_one(self._row(x)) if self.model.one_by_one.t else None
+
+    def predict_proba_one(self, x: dict[Any, Any], **_: Any) -> dict[Any, float]:
+        return self.model.predict_proba_one(self._row(x)) if self.model.one_by_one.t else {}
