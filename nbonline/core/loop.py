@@ -1,7 +1,7 @@
 """The additive update, θ ← θ − ηg and w = link(θ), for dense and sparse rows alike."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,9 @@ class Rule(NamedTuple):
     """Scores are clipped to it."""
     overshoot: float = math.inf
     """The ηB past which a step makes its own row's error larger."""
+    dense: Literal[True] | None = None
+    one_output: Literal[True] | None = None
+    """Promises. Their types tell the compiler, which builds a quicker loop for each."""
 
 
 class Memory(NamedTuple):
@@ -63,13 +66,9 @@ def _dot(w: Pointer, x: Pointer, at: Pointer, n: int, d: int) -> tuple[float, fl
     """w·x, x·x and the number of non-zeros in x."""
     total = squared = non_zeros = 0.0
     for j in range(n):
+        total += w[j if n == d else at[j]] * x[j]
         squared += x[j] * x[j]
         non_zeros += 1.0 if x[j] != 0.0 else 0.0
-        if n == d:
-            total += w[j] * x[j]
-    if n != d:
-        for j in range(n):
-            total += w[at[j]] * x[j]
     return total, squared, non_zeros
 
 
@@ -116,16 +115,16 @@ def learn(
     """Predict, pay and update on each row. Gives how many were learned: fewer if it blew up.
 
     `sample_weights` and `rates` hold one value a row, or one for all. After each number of rows
-    in `marks`, θ and the totals go into `snapshots`. `scratch` has room for
-    one row's slopes.
+    in `marks`, θ and the totals go into `snapshots`. `scratch` has room for one row's slopes.
     """
     values, coordinates, starts = rows
-    k, d = memory.theta.shape
+    k, d = 1 if rule.one_output is not None else len(memory.theta), memory.theta.shape[1]
+    sparse = rule.dense is None and len(starts) > 0
     width, totals = memory.link.shape[1], pointer(memory.totals, 0)
     slopes, mark = pointer(scratch, 0), 0
     everywhere = rule.momentum != 0.0 or rule.decay != 0.0 or rule.projection != 0
     for t in range(len(scores)):
-        first, n = (starts[t], starts[t + 1] - starts[t]) if len(starts) else (t * d, d)
+        first, n = (starts[t], starts[t + 1] - starts[t]) if sparse else (t * d, d)
         x, at = pointer(values, first), pointer(coordinates, first)
         z, y = pointer(scores, t * k), pointer(labels, t * k)
 

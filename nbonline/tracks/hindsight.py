@@ -8,7 +8,7 @@ from nbonline.batch.comparators import Fit
 from nbonline.core.arrays import Floats, Ints
 from nbonline.tracks.record import Record
 from nbonline.tracks.reference import Moving
-from nbonline.tracks.standing import Past, Standing, thinned
+from nbonline.tracks.standing import Past, Standing
 from nbonline.tracks.trace import positions
 
 PREFIX_BITS = 4
@@ -30,13 +30,14 @@ class Hindsight:
         """`live` allows a comparator from somewhat fewer rows, and fewer checkpoints."""
         if self._exact and self._exact.past.record is record and not live:
             return self._exact
-        t = Past.of(record).t
         if self.prefix and not isinstance(record.reference[1], Moving):
-            standing = self._prefix_standing(record, t)
+            standing = self._prefix_standing(record, Past.of(record).t)
         else:
-            fit = self._solved(record, live)
-            paid, shown = self._paid_at(record, fit, t), thinned(t) if live else slice(None)
-            standing = Standing(Past(record, t[shown]), fit, paid[shown])
+            fit, t = self._solved(record, live), Past.detailed(record).t
+            paid = self._paid_at(record, fit, t)
+            past, finer = Past.of(record, live), Past.detailed(record, live)
+            detail = Standing(finer, fit, paid[np.searchsorted(t, finer.t)])
+            standing = Standing(past, fit, paid[np.searchsorted(t, past.t)], detail=detail)
         if not live:
             self._exact = standing
         return standing

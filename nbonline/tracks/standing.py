@@ -11,9 +11,10 @@ from nbonline.core.rows import Rows
 from nbonline.learners.base import Bound, Evidence, Snapshots
 from nbonline.tracks.record import Record
 from nbonline.tracks.reference import Given, Moving, widened
-from nbonline.tracks.trace import together
+from nbonline.tracks.trace import positions, together
 
 LIVE_POINTS = 200
+DETAIL_BITS = 5
 
 
 def thinned(t: Ints) -> Ints:
@@ -28,6 +29,8 @@ class Past:
 
     record: Record
     t: Ints
+    from_scores: bool = False
+    """Whether `t` goes beyond the checkpoints, so that only `loss` can be read."""
 
     @staticmethod
     def of(record: Record, live: bool = False) -> "Past":
@@ -35,9 +38,17 @@ class Past:
         t = t if t[-1] == record.t else np.append(t, record.t)
         return Past(record, t[thinned(t)] if live else t)
 
+    @staticmethod
+    def detailed(record: Record, live: bool = False) -> "Past":
+        """For the loss alone, at more rows than a wide model has checkpoints."""
+        if record.tally or record.trace.bits >= DETAIL_BITS:
+            return Past.of(record, live)
+        t = np.union1d([0, record.t], positions(0, record.t, DETAIL_BITS))
+        return Past(record, t[thinned(t)] if live else t, from_scores=True)
+
     def until(self, t: int) -> "Past":
         """Only as far as row t."""
-        return Past(self.record, self.t[: max(np.searchsorted(self.t, t, "right"), 1)])
+        return replace(self, t=self.t[: max(np.searchsorted(self.t, t, "right"), 1)])
 
     @cached_property
     def snapshots(self) -> Snapshots:
@@ -47,7 +58,12 @@ class Past:
 
     @cached_property
     def loss(self) -> Floats:
-        return self.column("loss")
+        record = self.record
+        if not self.from_scores:
+            return self.column("loss")
+        loss, blocks = record.view.task.loss, record.scored(0, int(self.t[-1]))
+        each = [rows.weighted(loss.values(scores, rows.Y)) for rows, scores in blocks]
+        return np.cumsum(np.concatenate([[0.0], *each]))[self.t]
 
     def column(self, name: str) -> Floats:
         """One small traced value, without gathering the large ones."""
@@ -71,6 +87,8 @@ class Standing:
     """The comparator's loss and the linearised regret: two columns."""
     comparators: list[Floats] | None = None
     """For prefix regret, the comparator at each checkpoint."""
+    detail: "Standing | None" = None
+    """The same at more rows, for drawing the regret alone."""
 
     @property
     def paid(self) -> Floats:
@@ -84,9 +102,8 @@ class Standing:
         """Only as far as row t."""
         past = self.past.until(t)
         n = len(past.t)
-        return Standing(
-            past, self.fit, self.payments[:n], self.comparators and self.comparators[:n]
-        )
+        comparators, detail = self.comparators and self.comparators[:n], self.detail
+        return Standing(past, self.fit, self.payments[:n], comparators, detail and detail.until(t))
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -11,7 +11,7 @@ import numpy as np
 
 from nbonline.core.arrays import Ints, joined
 from nbonline.learners.base import Snapshots
-from nbonline.tracks.blocks import appended
+from nbonline.tracks.blocks import SMALL, appended
 
 FINEST = 7
 BUDGET = 64 << 20
@@ -30,7 +30,9 @@ def positions(start: int, stop: int, bits: int) -> Ints:
 
 def _affordable(t: int, bits: int, size: int) -> bool:
     """Fine detail gets a smaller share of the budget, as copying it out takes time too."""
-    count = 2.0 ** (bits - 1) * max(t.bit_length() - max(bits, 1) + 2, 2)
+    # Planning ahead for large checkpoints saves copying many that would soon be dropped.
+    octaves = max(t.bit_length(), 16 if size >= SMALL else 0)
+    count = 2.0 ** (bits - 1) * max(octaves - max(bits, 1) + 2, 2)
     return count * size <= min(BUDGET, BUDGET >> max(bits - 2, 0))
 
 

@@ -161,6 +161,10 @@ def test_a_wide_trace_stays_in_its_budget():
     assert_array_equal(*(run["gd"].curves["t"] for run in runs))
     narrow = finished(nb.Stream(X[:, np.arange(900) * 1001].toarray(), y))
     assert run["gd"].regret == pytest.approx(narrow["gd"].regret, rel=1e-4)
+    # Its regret is still drawn in detail.
+    drawn, curves = run.panels("regret")["regret"].series[0], narrow["gd"].curves
+    assert len(drawn.x) > 100
+    assert_allclose(drawn.y, curves["regret"][np.isin(curves["t"], drawn.x)], rtol=1e-3, atol=0.1)
 
 
 def test_a_measure_becomes_a_panel():

@@ -124,6 +124,7 @@ class Additive(Learner):
             mirror.link.address if mirror.link else 0,
             mirror.curvature.address if mirror.curvature else 0,
             overshoot=2 / steepness if steepness else math.inf,
+            one_output=not loss.joint or None,
             **self.parts(task),
         )
 
@@ -132,7 +133,7 @@ class Additive(Learner):
         scores = np.empty(rows.Y.shape)
         snapshots = tuple(np.empty((len(marks), *state[name].shape)) for name in self.traced)
         learned = loop.learn(
-            self.rule(task, rate_rule),
+            self.rule(task, rate_rule)._replace(dense=isinstance(rows.X, np.ndarray) or None),
             loop.Memory(*(state[name] for name in loop.Memory._fields)),
             loop.flattened(rows.X),
             constant(rows.Y),

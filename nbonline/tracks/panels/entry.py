@@ -46,6 +46,10 @@ class Entry:
         return Past.of(self.track.begun, self.live).until(self.t)
 
     @cached_property
+    def losses(self) -> Past:
+        return Past.detailed(self.track.begun, self.live).until(self.t)
+
+    @cached_property
     def standing(self) -> Standing:
         standing = self.track.standing(self.live)
         return standing if self.at is None else standing.until(self.at)

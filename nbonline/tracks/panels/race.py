@@ -26,7 +26,8 @@ def divergence(entries: Sequence[Entry]) -> Panel:
 
 
 def regret(entries: Sequence[Entry]) -> Panel:
-    series = [entry.series(entry.standing.past.t, entry.standing.regret) for entry in entries]
+    curves = [(entry, entry.standing.detail or entry.standing) for entry in entries]
+    series = [entry.series(curve.past.t, curve.regret) for entry, curve in curves]
     real = [entry for entry in entries if not entry.ghost]
     sound = [e for e in real if not e.track.unstable]
     reach = LOOSE * max((np.abs(entry.standing.regret).max() for entry in sound), default=0.0)
@@ -49,14 +50,14 @@ def regret(entries: Sequence[Entry]) -> Panel:
 
 
 def loss(entries: Sequence[Entry]) -> Panel:
-    series = [entry.series(entry.past.t, entry.past.loss) for entry in entries]
+    series = [entry.series(entry.losses.t, entry.losses.loss) for entry in entries]
     return Panel("Total loss", _sound(series, entries), ylabel=_loss_name(entries))
 
 
 def recent(entries: Sequence[Entry]) -> Panel:
     series = []
     for entry in entries:
-        t, total = entry.past.t, entry.past.loss
+        t, total = entry.losses.t, entry.losses.loss
         # Checkpoints at least a hundredth of the run apart.
         ends = np.unique(
             np.searchsorted(t, np.linspace(0, t[-1], WINDOWS + 1)).clip(max=len(t) - 1)
@@ -108,7 +109,7 @@ def outcome(entries: Sequence[Entry]) -> Panel:
 
 def wealth(entries: Sequence[Entry]) -> Panel:
     investors = [entry for entry in entries if entry.task.loss.name == "log_wealth"]
-    series = [entry.series(entry.past.t, _wealth(entry.past.loss)) for entry in investors]
+    series = [entry.series(entry.losses.t, _wealth(entry.losses.loss)) for entry in investors]
     for entry in investors[:1]:
         t, best = entry.standing.past.t.astype(float), _wealth(entry.standing.paid)
         series.append(Series("comparator", t, best, "dashed", -1))
