@@ -229,7 +229,7 @@ def _draw_caption(axes: Axes, panel: Panel, marks: list[tuple[Series, Any]], let
     anchor: Artist | Any = offset_copy(axes.transAxes, figure, y=-drop, units="points")
     lines = 0
     if labels:
-        columns = max(1, letters // (max(map(len, labels)) + 6))
+        columns = _legend_columns(labels, letters)
         # Blank at first, as matplotlib would drop a label that starts with an underscore.
         anchor = axes.legend(
             [entries[label] for label in labels], [" "] * len(labels),
@@ -241,10 +241,17 @@ def _draw_caption(axes: Axes, panel: Panel, marks: list[tuple[Series, Any]], let
             text.set(text=label, color=INK, **PLAIN)
         lines += math.ceil(len(labels) / columns)
     if note:
-        note = textwrap.fill(note, letters)
+        note = textwrap.fill(note, letters + 3)
         axes.annotate(
             note, (0, 0), (0, -4), anchor, "offset points", annotation_clip=False,
             va="top", size=7.5, color=FAINT, **PLAIN,
         )  # fmt: skip
         lines += note.count("\n") + 1
     return lines
+
+
+def _legend_columns(labels: list[str], letters: int) -> int:
+    """The most that fit, given that matplotlib fills them one after another."""
+    widths = np.array([len(label) + 5 for label in labels])
+    counts = range(len(labels), 1, -1)
+    return next((n for n in counts if sum(map(max, np.array_split(widths, n))) <= letters), 1)

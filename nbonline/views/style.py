@@ -73,7 +73,7 @@ def _tints(slots: np.ndarray, opacity: Floats | float) -> Floats:
 
 
 def arranged(panel: Panel) -> list[Series]:
-    """The series to draw: every area has its lower edge, and a bound that is near is in view."""
+    """The series to draw: every area has its lower edge, and a near bound or ghost is in view."""
     result = []
     floor: Floats | None = None
     for series in panel.series:
@@ -85,7 +85,7 @@ def arranged(panel: Panel) -> list[Series]:
             floor = low + np.nan_to_num(series.y)
             series = replace(series, low=low, y=floor)
         result.append(series)
-    bounds = [i for i, s in enumerate(result) if s.style == "dashed" and not s.scales]
+    bounds = [i for i, s in enumerate(result) if s.style in ("dashed", "ghost") and not s.scales]
     if bounds and panel.over_time:
         bottom, top = span([series.y for series in result if series.scales])
         for i in bounds:

@@ -11,7 +11,7 @@ from nbonline.views.figure import Picture, draw
 from nbonline.views.player import Player, Steering
 from nbonline.views.plots import still
 from nbonline.views.runs import RunLike
-from nbonline.views.style import short
+from nbonline.views.style import colour, short
 from nbonline.views.widget import Framed
 from nbonline.views.wire import pack
 
@@ -144,8 +144,13 @@ class Controls(Following, Steering):
     def _content(self) -> dict[str, Any]:
         run, busy = self.run, self.player.in_cell
         learners = [
-            {"name": name, "rate": _plain(run[name].rate), "auto": learner.rate is None}
-            for name, learner in run.learners.items()
+            {
+                "name": name,
+                "colour": colour(slot),
+                "rate": _plain(run[name].rate),
+                "auto": learner.rate is None,
+            }
+            for slot, (name, learner) in enumerate(run.learners.items())
             if hasattr(learner, "rate")
         ]
         deaf = busy and not kernel.can_listen()

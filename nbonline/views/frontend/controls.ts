@@ -4,6 +4,7 @@ import { button, count, element, type Model, press, save, short, type View, writ
 
 interface Learner {
   name: string;
+  colour: string;
   rate: number | null;
   /** Whether it tunes its own rate. */
   auto: boolean;
@@ -95,10 +96,11 @@ function learnerRow(model: Model, name: string) {
     rate.output,
     auto,
   );
-  const node = element("div", "nbo-row", {}, element("b", "", { title: name }, name));
-  node.append(steering, asking);
+  const heading = element("b", "", { title: name }, name);
+  const node = element("div", "nbo-row", {}, heading, steering, asking);
   const show = (learner: Learner) => {
     latest = learner;
+    heading.style.borderColor = learner.colour;
     const asked = whatIf()[name];
     rate.show(learner.rate, !learner.auto);
     ghost.show(asked ?? learner.rate, asked !== undefined);

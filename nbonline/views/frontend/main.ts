@@ -13,8 +13,15 @@ const VIEWS: Record<string, (model: Model, root: HTMLElement) => View> = {
 
 function render({ model, el }: { model: Model; el: HTMLElement }) {
   const kind = model.get<string>("_kind");
-  // The attribute keeps JupyterLab's shortcuts from taking our keys.
-  const root = element("div", `nbo nbo-${kind}`, { "data-lm-suppress-shortcuts": "true" });
+  const root = element("div", `nbo nbo-${kind}`);
+  // To the notebook, plain keys are commands. It may still have chords, such as save and run.
+  const claimKey = (event: KeyboardEvent) => {
+    const target = event.target as HTMLElement;
+    const chord = event.ctrlKey || event.metaKey || (event.shiftKey && event.key === "Enter");
+    const ours = !chord && event.key !== "Escape";
+    if (root.contains(target)) target.toggleAttribute("data-lm-suppress-shortcuts", ours);
+  };
+  addEventListener("keydown", claimKey, true);
   el.append(root);
   const view = VIEWS[kind](model, root);
   const id = Math.random().toString(36).slice(2);
@@ -34,6 +41,7 @@ function render({ model, el }: { model: Model; el: HTMLElement }) {
 
   return () => {
     cancelAnimationFrame(request);
+    removeEventListener("keydown", claimKey, true);
     view.destroy?.();
     try {
       model.send({ view: id, gone: true });

@@ -67,22 +67,23 @@ export function plots(model: Model, root: HTMLElement): View {
     redraw();
   }
 
-  const restyle = () => {
+  // No event tells of a new theme in every front end, and looking costs next to nothing.
+  const timer = setInterval(() => {
+    if (getComputedStyle(root).color === theme.ink) return;
     readTheme();
     redraw();
-  };
-  // The style sheet gives `color` a brief transition, so that any change of theme tells us.
-  root.ontransitionend = (event) => event.target === root && restyle();
+  }, 250);
   const observer = new ResizeObserver(() => {
-    if (!root.clientWidth || (root.clientWidth === width && theme.ink)) return;
+    if (!root.clientWidth || root.clientWidth === width) return;
     width = root.clientWidth;
-    requestAnimationFrame(restyle);
+    requestAnimationFrame(redraw);
   });
   observer.observe(root);
 
   return {
     draw,
     destroy() {
+      clearInterval(timer);
       observer.disconnect();
       cards.splice(0).forEach((card) => card.destroy());
     },
