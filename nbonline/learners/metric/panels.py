@@ -44,11 +44,9 @@ def weights(form: Form, evidence: Evidence) -> Panel:
     A = packed.symmetric(evidence.state["matrix"])
     chosen = np.sort(np.argsort(-A.diagonal(), kind="stable")[:CELLS])
     note = f"The {CELLS} of {len(A):,} rows with the largest diagonal." if len(A) > CELLS else ""
-    panel = _grid("Matrix", A[np.ix_(chosen, chosen)], note)
-    if "points" in evidence.state or len(A) > 12:
-        return panel
-    ticks = [(i + 0.5, name) for i, name in enumerate(evidence.task.features)]
-    return replace(panel, xticks=ticks, yticks=[(len(A) - at, name) for at, name in ticks])
+    names = () if "points" in evidence.state or len(A) > 12 else evidence.task.features
+    ticks = [(i + 0.5, name) for i, name in enumerate(names)]
+    return _grid("Matrix", A[np.ix_(chosen, chosen)], note, ticks)
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,8 @@ class _Sample:
                 for colour, (name, member) in enumerate(members)
             ]
             note = f"The first points of {len(x)} pairs, by class."
-        return Panel(title, series, "first axis", "second axis", note=note, over_time=False)
+        axes = "first axis", "second axis"
+        return Panel(title, series, *axes, note=note, over_time=False, equal=True)
 
 
 def embedding(form: Form, evidence: Evidence) -> Panel:
@@ -115,21 +114,27 @@ def distances(form: Form, evidence: Evidence) -> Panel:
     if (sample := _Sample.of(evidence)) is None:
         return Panel(title, note=_NO_PAIRS, over_time=False, axes=False)
     n, state = sample.points.shape[0], evidence.state
-    placed = dense(form.coordinates(state, sample.points[np.arange(0, n, -(-n // CELLS))]))
+    chosen = np.arange(0, n, -(-n // CELLS))
+    placed = dense(form.coordinates(state, sample.points[chosen]))
     placed = placed - placed.mean(axis=0)
     gram = placed @ packed.symmetric(state["matrix"]) @ placed.T
     squared = gram.diagonal() + gram.diagonal()[:, None] - 2 * gram
     # As a share of the threshold, so that the colours mean the same throughout a run.
     values = np.clip(squared / state["figures"][THRESHOLD], 0, 2) - 1
-    order = "similar pairs side by side" if sample.classes is None else "points sorted by class"
-    note = f"Squared distance ÷ threshold − 1, cut off at 1: below zero is similar. With {order}."
-    return _grid(title, values, note)
+    note = "Squared distance ÷ threshold − 1, cut off at 1: below zero is similar."
+    if sample.classes is None:
+        return _grid(title, values, f"{note} Similar pairs are side by side.", [])
+    groups = np.unique(sample.classes[chosen], return_index=True, return_counts=True)
+    ticks = [(start + size / 2, f"{name:g}") for name, start, size in zip(*groups, strict=True)]
+    return _grid(title, values, note, ticks)
 
 
-def _grid(title: str, values: Floats, note: str) -> Panel:
+def _grid(title: str, values: Floats, note: str, ticks: list[tuple[float, str]]) -> Panel:
     """A square matrix with its first row at the top."""
     image = Image(values[::-1], (0, len(values), 0, len(values))) if values.size else None
-    return Panel(title, xlabel="", image=image, note=note, over_time=False, equal=True)
+    panel = Panel(title, xlabel="", image=image, note=note, over_time=False, equal=True)
+    down = [(len(values) - at, name) for at, name in ticks]
+    return replace(panel, xticks=ticks, yticks=down, axes=bool(ticks))
 
 
 PANELS: dict[str, Callable[[Form, Evidence], Panel]] = {
