@@ -1,3 +1,5 @@
-"""The learner that needs no settings."""
+"""The learner that needs no tuning."""
 
-__all__: list[str] = []
+from nbonline.learners.auto.auto import Auto
+
+__all__ = ["Auto"]
