@@ -155,6 +155,14 @@ def test_a_sample_that_misjudges_a_column_is_not_trusted():
     assert total(free, rows) == pytest.approx(objective(free, best, rows), rel=TOLERANCE)
 
 
+@pytest.mark.parametrize("kind", [Free, Positive])
+def test_rare_columns_seen_with_one_label_keep_finite_weights(kind):
+    rows = sample("logistic", 60_000, 4)
+    rare = (np.random.default_rng(1).random((60_000, 6)) < 5e-4) * rows.Y
+    fit = kind(LOSSES["logistic"]).fit([Rows(np.c_[rows.X, rare], rows.Y)])
+    assert not fit.note and fit.weights[4:].min() > 5 and fit.weights.max() < 50
+
+
 @pytest.mark.parametrize("n", [4, 50])
 def test_of_many_best_weights_the_shortest(n):
     rows = sample("square", n, 6)

@@ -47,14 +47,16 @@ def newton(
     w: Floats,
     *,
     width: float = 0.0,
+    cold: Floats | None = None,
     stride: int = 1,
     rough: bool = False,
     budget: int | None = None,
 ) -> Solution:
     """Solve from a member of the region, with the loss smoothed to `width`.
 
-    The Hessian comes from one row in `stride` for as long as that converges quickly. A `rough`
-    answer is only good enough to start from. `budget` is the count of passes at which to give up.
+    `cold` replaces a start that proves worse than predicting zero. The Hessian comes from one row
+    in `stride` for as long as that converges quickly. A `rough` answer is only good enough to start
+    from. `budget` is the count of passes at which to give up.
     """
     design, region, Y = problem.design, problem.region, problem.design.Y
     rule, exact, budget = (
@@ -63,11 +65,15 @@ def newton(
         budget or design.budget(),
     )
     constant = problem.loss.name == "square" and not width
-    squares = np.zeros(w.shape[1] * (stride > 1 and not rough))
+    squares = np.zeros(w.shape[1] * (stride > 1))
     z, slopes, gradient = rule.sweep(design, np.zeros_like(Y), w, squares)
-    if len(squares) and not np.allclose(design.sample(stride)[0].squares(), squares, 0.2, 0):
-        stride = 1  # rare or heavy-tailed columns, on which a sample would misjudge what is left
     here = Point(w, z, slopes, problem.objective(w, z))
+    if cold is not None and not here.objective <= problem.loss_of_zero:
+        return newton(problem, cold, stride=stride)
+    if stride > 1:
+        sampled = design.sample(stride)[0].squares()
+        # On rare or heavy-tailed columns a sample would misjudge the steps, and what is left.
+        stride = stride if np.allclose(sampled, squares, 0.7 if rough else 0.2, 0) else 1
     first = hessian = Hessian(design, rule.curvature(z, Y, slopes), problem.ridge, stride)
     before, solved = np.inf, False
     for turn in range(200):

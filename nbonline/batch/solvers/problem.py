@@ -39,7 +39,7 @@ class Problem:
 
     def negligible(self, objective: float) -> float:
         """A fall too small to work for. A perfect fit is judged against predicting zero."""
-        return TOLERANCE * max(abs(objective), 1e-12 * self._loss_of_zero)
+        return TOLERANCE * max(abs(objective), 1e-12 * self.loss_of_zero)
 
     def shortened(self, weights: Floats, hessian: Hessian) -> Floats:
         """Of the weights that are as good as these, the shortest, if all are allowed."""
@@ -54,7 +54,7 @@ class Problem:
     @property
     def rounding(self) -> float:
         """A loss that counts as none."""
-        return 1e-13 * self._loss_of_zero
+        return 1e-13 * self.loss_of_zero
 
     def runs_away(self, scores: Floats, slopes: Floats) -> bool:
         """Whether every row would gladly have these scores scaled up without end."""
@@ -67,10 +67,10 @@ class Problem:
             far = values(1e6 * scores[rows], Y[rows])
             if not (far <= values(scores[rows], Y[rows])).all():
                 return False
-        return self.design.total(far) < 1e-3 * self._loss_of_zero or far.min() < 0
+        return self.design.total(far) < 1e-3 * self.loss_of_zero or far.min() < 0
 
     @cached_property
-    def _loss_of_zero(self) -> float:
+    def loss_of_zero(self) -> float:
         values = self.loss.values(np.zeros_like(self.design.Y), self.design.Y)
         return self.design.total(np.where(np.isfinite(values), np.abs(values), 1.0))
 

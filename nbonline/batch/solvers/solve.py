@@ -56,13 +56,12 @@ def _from(start: Floats, problem: Problem, warm: Floats | None) -> Solution:
         return newton(problem, start)
     # 250 rows a weight give a Hessian with which each pass gains more than two digits.
     stride = min(design.n // (250 * k * d), 64) if affordable(design) and design.dense else 1
-    starts = [] if warm is None else [warm - warm.mean(axis=0) if k > 1 and rotates else warm]
-    sample, _ = design.sample(max(stride, 8))
-    trial = replace(problem, design=sample)
-    if stride >= 3 and warm is None and loss.name != "log_wealth":
-        found = newton(trial, start, stride=max(sample.n // (40 * k * d), 1), rough=True)
-        starts = [found.weights] if found.status == "solved" else []
-    elif starts:  # new rows can make the old best a far worse start than none
-        starts = [start, region.project(starts[0])]
-        starts.sort(key=lambda weights: trial.objective(weights, sample.scores(weights)))
-    return newton(problem, starts[0] if starts else start, stride=stride if stride >= 2 else 1)
+    if warm is not None:
+        warm = region.project(warm - warm.mean(axis=0) if k > 1 and rotates else warm)
+    elif stride >= 3 and loss.name != "log_wealth":
+        sample = replace(problem, design=design.sample(max(stride, 8))[0])
+        found = newton(sample, start, stride=max(sample.design.n // (40 * k * d), 1), rough=True)
+        warm = found.weights if found.status == "solved" else None
+    if warm is None:
+        return newton(problem, start, stride=max(stride, 1))
+    return newton(problem, warm, cold=start, stride=max(stride, 1))
