@@ -10,7 +10,9 @@ from nbonline.batch.objective import Objective
 from nbonline.core.panel import Image, Panel, Series
 
 
-def progress(descents: Mapping[str, Descent], by: str = "passes", upto: float = np.inf) -> Panel:
+def progress(
+    descents: Mapping[str, Descent], by: str = "passes", upto: float = np.inf, depth: float = 1e-12
+) -> Panel:
     """Each descent's value against its "passes" or its "steps". Beaten restarts are faint."""
     series, notes = [], []
     for colour, (name, best) in enumerate(descents.items()):
@@ -27,11 +29,21 @@ def progress(descents: Mapping[str, Descent], by: str = "passes", upto: float = 
     values = np.concatenate(scaling)
     log = bool(values.min() >= 0 and values.max() > 20 * values.min())
     # A method that lands on zero would otherwise vanish, or flatten the rest.
-    floor = 1e-12 * max(y[0] for y in scaling) if log else -np.inf
+    floor = depth * max(y[0] for y in scaling) if log else -np.inf
     series = [replace(s, y=np.maximum(s.y, floor)) for s in series]
     if not any(s.scales for s in series):
         series = [replace(s, scales=True) for s in series]
     return Panel("Objective", series, by, note=" ".join(notes), ylog=log, over_time=False)
+
+
+def excess(descents: Mapping[str, Descent], upto: float = np.inf) -> Panel:
+    """`progress` above the least value that any reached, which tells close finishers apart."""
+    least = min(descent.values.min() for descent in descents.values())
+    above = {
+        name: replace(descent, values=descent.values - least, restarts=(), message="")
+        for name, descent in descents.items()
+    }
+    return replace(progress(above, upto=upto, depth=1e-7), title="Above the least value found")
 
 
 def validation(descents: Mapping[str, Descent], upto: float = np.inf) -> Panel:
@@ -48,7 +60,7 @@ def validation(descents: Mapping[str, Descent], upto: float = np.inf) -> Panel:
     note = "A dot marks the weights that early stopping keeps."
     # Overfitting can climb without end, so the axis stops a little above where training began.
     values, top = np.concatenate([s.y for s in series]), 1.2 * max(s.y[0] for s in series[::2])
-    ylim = (min(0.9 * values.min(), 0.0), top) if 0 < top < values.max() else None
+    ylim = (values.min() - 0.1 * (top - values.min()), top) if 0 < top < values.max() else None
     return Panel("Held-out loss", series, "passes", note=note, over_time=False, ylim=ylim)
 
 

@@ -41,6 +41,8 @@ class Race(Mapping[str, Descent]):
         panels = [pictures.progress(self, upto=passes)]
         if self.objective.held_out:
             panels.append(pictures.validation(self, passes))
+        elif len(self) > 1 and not panels[0].ylog:
+            panels.append(pictures.excess(self, passes))
         if self._landscape:
             panels.append(pictures.paths(self, self._landscape, passes))
         return panels

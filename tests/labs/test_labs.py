@@ -62,7 +62,7 @@ def test_an_online_learner_races_by_its_own_updates():
     assert race["newton"].weights == pytest.approx(np.linalg.lstsq(X, y)[0])
     replay = race.show()
     replay.controls["passes"].value = 0
-    assert [len(s.x) for s in replay.panels()[1].series if s.label] == [1, 1]
+    assert [len(s.x) for s in replay.panels()[-1].series if s.label] == [1, 1]
 
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_array])
@@ -90,6 +90,15 @@ def test_classes_held_out_rows_and_an_unstable_learner(layout):
 def test_a_race_that_makes_no_sense_is_refused(problem, options, words):
     with pytest.raises(ValueError, match=words):
         labs.optimise(problem, {"online": nb.GD(loss="square")}, **options)
+
+
+def test_a_network_races_its_own_online_updates():
+    data, net = nb.datasets.noisy_curve(100), nb.MLP(hidden=6)
+    methods = {"cg": batch.ConjugateGradient(), "newton": batch.Newton(), "online": net}
+    race = labs.optimise(data, methods, 300, model=net, restarts=2)
+    linear = labs.optimise(data, {"newton": batch.Newton()})["newton"].value
+    assert race["cg"].value < linear / 4 and race["online"].value < linear / 2
+    assert "damping" in race["newton"].message
 
 
 def test_the_studies_draw():
