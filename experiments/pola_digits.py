@@ -82,7 +82,7 @@ def tuned(train, validation):
     print(f"Euclidean validation error: {np.mean([p.error(euclidean) for p in problems]):.2%}")
     return {
         "POLA": choose(pola, grid),
-        "POLA, defaults": (pola, {}),
+        "POLA, untuned": (pola, {}),
         "Euclidean": (euclidean, {}),
         "Euclidean after PCA": (pca, {}),
         "FDA": choose(fda, components),

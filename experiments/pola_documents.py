@@ -68,7 +68,7 @@ def main():
     nearest = nearest_earlier(X)
     methods = {
         "POLA": choose(pola, scale=(1, 3, 10), threshold=(1, 10), relaxation=(0, 1000)),
-        "POLA, defaults": pola,
+        "POLA, untuned": pola,
         "1-NN": lambda X, y: y[nearest] & (nearest >= 0),
         "Perceptron": choose(perceptron, constant=(0, 0.3, 1)),
         "PAUM": choose(paum, positive=(1, 2, 4), negative=(0, 1, 2)),

@@ -13,11 +13,14 @@ from nbonline.learners.metric import POLA, learn_metric
 from nbonline.sklearn.settings import HoldsLearner
 from nbonline.streams import Pairs, Stream
 
+PAIRS = 10_000
+
 
 class OnlineMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, HoldsLearner):
     """Maps points to a space in which those of one class are close.
 
-    `fit` draws `pairs` pairs and runs `learn_metric` on them; `metric_` is the result.
+    `fit` draws `pairs` pairs and runs `learn_metric` on them; `metric_` is the result. By default
+    it draws 10,000, or with a kernel as many as the learner's limit is sure to allow.
 
     >>> from sklearn.datasets import load_iris
     >>> from sklearn.neighbors import KNeighborsClassifier
@@ -33,8 +36,8 @@ class OnlineMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, HoldsLearn
         learner: POLA | None = None,
         *,
         n_components: int | None = None,
-        pairs: int = 1000,
-        passes: int = 10,
+        pairs: int | None = None,
+        passes: int = 1,
         tolerance: float = 0.1,
         random_state: Any = None,
     ) -> None:
@@ -53,13 +56,11 @@ class OnlineMetric(ClassNamePrefixFeaturesOutMixin, TransformerMixin, HoldsLearn
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, accept_sparse="csr", ensure_min_samples=2)
         check_classification_targets(y)
-        points = Stream(X, np.unique(y, return_inverse=True)[1])
-        pairs = Pairs.drawn(
-            points, self.pairs, check_random_state(self.random_state).randint(2**31)
-        )
-        self.metric_ = learn_metric(
-            pairs, self._learner(), passes=self.passes, tolerance=self.tolerance
-        )
+        learner, points = self._learner(), Stream(X, np.unique(y, return_inverse=True)[1])
+        usual = PAIRS if learner.kernel is None else max(learner.limit // max(self.passes, 1), 1)
+        seed = check_random_state(self.random_state).randint(2**31)
+        pairs = Pairs.drawn(points, usual if self.pairs is None else self.pairs, seed)
+        self.metric_ = learn_metric(pairs, learner, passes=self.passes, tolerance=self.tolerance)
         self._n_features_out = self.metric_.factor(self.n_components).shape[1]
         return self
 

@@ -18,6 +18,12 @@ def test_the_linear_kernel_is_the_primal_form(d, stored):
     assert_allclose(*(pdist(t.transform(X1[:30])) for t in (primal, dual)), atol=1e-7)
 
 
+def test_the_linear_kernel_far_from_the_origin():
+    X1, X2, y = random_pairs(200, 3)
+    found = learned(X1 + 1e6, X2 + 1e6, y, kernel="linear").predictions
+    assert_allclose(found, slow_pola(X1, X2, y)[2], atol=1e-7)
+
+
 @pytest.mark.parametrize(
     ("settings", "kernel"),
     [
@@ -38,7 +44,7 @@ def test_a_kernel_is_the_primal_form_on_its_features(settings, kernel, stored):
 def test_divergence_bound_and_spectrum_agree_with_the_primal_form():
     X1, X2, y, _ = separable_pairs(150, 3)
     y[::7] *= -1
-    run = nb.Run({name: nb.POLA(kernel=name, loss="squared_hinge") for name in ["linear"]})
+    run = nb.Run({"linear": nb.POLA(kernel="linear", loss="squared_hinge")})
     run.add("primal", nb.POLA(loss="squared_hinge"))
     run.stream(nb.Pairs(X1, X2, y))
     for curve in ("regret", "divergence", "bound"):

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import pdist
+from sklearn.datasets import make_circles
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -43,6 +44,14 @@ def test_the_transformer_helps_nearest_neighbours():
     search = GridSearchCV(model, grid, cv=2).fit(X[:200], y[:200])
     assert search.score(X[200:], y[200:]) > 0.95
     assert KNeighborsClassifier().fit(X[:200], y[:200]).score(X[200:], y[200:]) < 0.7
+
+
+def test_with_a_kernel_the_transformer_separates_rings():
+    X, y = make_circles(200, noise=0.05, factor=0.4, random_state=0)
+    metric = OnlineMetric(nb.POLA(kernel="rbf", limit=300), n_components=1, random_state=0)
+    placed = metric.fit_transform(X, y)[:, 0]
+    inner, outer = sorted((placed[y == 0], placed[y == 1]), key=np.mean)
+    assert inner.max() < outer.min()
 
 
 @parametrize_with_checks([OnlineMetric(pairs=50, passes=2)])

@@ -49,6 +49,9 @@ class Dual(Form):
         return scores
 
     def learn(self, state: State, pair: Matrix, y: float, t: int) -> Change:
+        if self.kernel.kind == "linear":  # far from the origin, the kernel's values would cancel
+            first, second = slice_rows(pair, 0, 1), slice_rows(pair, 1, 2)
+            pair = stack_rows([first - second, second - second])
         figures, own = state["figures"], self.kernel(pair, pair)
         length, v = _length(own), self._difference(state, pair)
         if not math.isfinite(length * length + v @ v):
