@@ -20,11 +20,13 @@ _ON_FIRST_USE = {
     "Plots": "views.plots",
     "animate": "views.animation",
     "labs": "labs",
+    "sklearn": "sklearn",
+    "sweep": "sweeps",
 }
 
 __all__ = ["DataError", "Panel", "Run", "Series", "UnstableWarning", "batch", "datasets", "load"]
 __all__ += ["continuous", "depth_two"]
-__all__ += _ON_FIRST_USE
+__all__ += [name for name in _ON_FIRST_USE if name != "sklearn"]  # which would hide the real one
 __all__ += learners.__all__
 __all__ += streams.__all__
 

@@ -1,6 +1,8 @@
 """The Numba settings that every compiled loop shares."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,7 +15,19 @@ OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
 }
 
+# Numba's cache notices an edit to a function's own file, but not to a file that it calls into.
+_CALLED_FROM_ELSEWHERE = ("compiling", "elementary", "loop", "losses", "routines")
+_STAMP = zlib.crc32(
+    b"".join(Path(__file__).with_stem(name).read_bytes() for name in _CALLED_FROM_ELSEWHERE)
+)
+
+
+def stamped(function: Function) -> Function:
+    """Name `function` after the core's source, so that a cache of older code is not found."""
+    function.__qualname__ += f"_{_STAMP:x}"
+    return function
+
 
 def compiled(function: Function) -> Function:
     """Compile `function` on its first call, and keep the machine code on disk."""
-    return cast(Function, numba.njit(nogil=True, cache=True, **OPTIONS)(function))
+    return cast(Function, numba.njit(nogil=True, cache=True, **OPTIONS)(stamped(function)))

@@ -13,7 +13,7 @@ import numba
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from nbonline.core.compiling import OPTIONS, Function
+from nbonline.core.compiling import OPTIONS, Function, stamped
 
 Pointer = Any
 FLOAT, INT = numba.float64, numba.intp
@@ -41,7 +41,7 @@ class Routine:
 
 def routine(*arguments: Any, **options: Any) -> Callable[[Callable[..., float]], Routine]:
     """Declare a `Routine` that takes arguments of these types."""
-    return lambda function: Routine(function, arguments, **options)
+    return lambda function: Routine(stamped(function), arguments, **options)
 
 
 def inlined(function: Function) -> Function:

@@ -87,10 +87,12 @@ def _sample(entry: Entry) -> Rows | None:
     blocks = [rows for rows, _ in entry.scored()] if len(entry.task.features) < 10 else []
     if not blocks:
         return None
-    step = -(-sum(map(len, blocks)) // SAMPLE)
-    inputs = [block.X[::step] for block in blocks]
+    # At random, as a stride can fall in step with a cycle in the data.
+    share, rng = SAMPLE / sum(map(len, blocks)), np.random.default_rng(0)
+    picks = [(block, np.flatnonzero(rng.random(len(block)) < share)) for block in blocks]
+    inputs = [block.X[at] for block, at in picks]
     X = np.vstack([X if isinstance(X, np.ndarray) else X.toarray() for X in inputs])
-    return Rows(X, np.vstack([block.Y[::step] for block in blocks]))
+    return Rows(X, np.vstack([block.Y[at] for block, at in picks]))
 
 
 def _grid(
