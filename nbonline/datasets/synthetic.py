@@ -30,6 +30,11 @@ class Shifting(Synthetic):
     shifts: list[int]
     """The first row of each segment after the first."""
 
+    @property
+    def path(self) -> Floats:
+        """Each row's target weights, for `Run(against=...)`."""
+        return self.segment_weights[np.searchsorted(self.shifts, np.arange(len(self.y)), "right")]
+
 
 def sparse_target(
     d: int = 100,

@@ -1,7 +1,6 @@
 """Which rows a run has met, so that none is learned twice by accident.
 
-Data is known by its content. A cursor says how far the run got in one sequence of rows; a ledger
-lists the rows that an index identifies, in whatever order they come again.
+Data is known by its content. A cursor says how far the run got in one sequence of rows.
 """
 
 from collections.abc import Sequence
@@ -9,8 +8,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nbonline.core.arrays import Ints, Tree
-from nbonline.streams.hashing import Hashes, digest
+from nbonline.core.arrays import Tree
+from nbonline.streams.hashing import Hashes, digest, numbered
 from nbonline.streams.sources.base import Source
 
 CURSORS = 10_000
@@ -18,7 +17,6 @@ CURSORS = 10_000
 DETAILED = 8
 RECENT = 2**16
 """Of the last few data sets, this many rows are remembered one by one."""
-LEDGER = 2**20
 EVIDENCE = 8
 """Fewer different rows than this can agree by chance."""
 
@@ -85,14 +83,13 @@ def resume(source: Source, shelf: Sequence[Cursor]) -> tuple[Cursor, tuple[Curso
     """The cursor to go on from in `source`, the other cursors, and which past rows changed."""
     same = _continued(source, 0, shelf, 1)
     start, changed = (same.rows if same else 0), list[str]()
-    while start and (more := _continued(source, start, shelf, EVIDENCE)):
-        start += more.rows  # the source joins up data that came in parts
-    for cursor in shelf[-DETAILED:]:
-        if cursor is same:
-            continue
-        start = max(start, _overlap(source, cursor))
-        if cursor.rows > start and (places := _edits(source, cursor)):
-            same, start, changed = cursor, cursor.rows, places
+    # The source may join up data that came in parts. Each part counts once, or epochs would not.
+    unused = [cursor for cursor in shelf if cursor is not same]
+    while part := _next_part(source, start, unused):
+        start, unused = start + part[1], [cursor for cursor in unused if cursor is not part[0]]
+    for cursor in unused[-DETAILED:]:
+        if (end := _edited_end(source, cursor)) > start:
+            same, start, changed = cursor, end, _edits(source, cursor, end)
     others = tuple(cursor for cursor in shelf if cursor is not same)
     if same and same.rows == start and not changed:
         return replace(same, path=source.path), others, []
@@ -116,38 +113,64 @@ def _continued(source: Source, start: int, shelf: Sequence[Cursor], least: int) 
     return None
 
 
-def _overlap(source: Source, cursor: Cursor) -> int:
-    """How many of the source's first rows are a stretch of the cursor's, up to either's end."""
+def _next_part(source: Source, start: int, shelf: Sequence[Cursor]) -> tuple[Cursor, int] | None:
+    """The cursor that has met most of the source's rows from `start` on, and how many."""
+    parts = [(cursor, _overlap(source, start, cursor)) for cursor in shelf[-DETAILED:]]
+    if start and (whole := _continued(source, start, shelf, EVIDENCE)):
+        parts.append((whole, whole.rows))
+    return max((part for part in parts if part[1]), key=lambda part: part[1], default=None)
+
+
+def _overlap(source: Source, first: int, cursor: Cursor) -> int:
+    """How many of the source's rows from `first` are a stretch of the cursor's, to either's end."""
     old, same_file = cursor.recent.last(RECENT), source.path and source.path == cursor.path
-    starts = np.flatnonzero(np.isin(old, _hashes(source, 0, 1)))
+    starts = np.flatnonzero(np.isin(old, _hashes(source, first, first + 1)))
     if not len(starts):
         return 0
-    new = _hashes(source, 0, len(old) - starts[0])
+    new = _hashes(source, first, first + len(old) - starts[0])
     for start in starts:
         shared = new[: len(old) - start]
         if np.array_equal(shared[:64], old[start : start + len(shared)][:64]):
-            if len(np.unique(shared)) < (2 if same_file else EVIDENCE):
+            # Where no row ever repeats, even one that does is no accident.
+            telling = (same_file or len(old) >= 100) and len(np.unique(old)) == len(old)
+            if not telling and len(np.unique(shared)) < EVIDENCE:
                 break
             if np.array_equal(shared, old[start : start + len(shared)]):
                 return len(shared)
     return 0
 
 
-def _edits(source: Source, cursor: Cursor) -> list[str]:
-    """Where the source differs, if it is the cursor's data with a few rows changed."""
-    same_file = source.path and source.path == cursor.path
-    last = cursor.recent.last(64)
-    new = _hashes(source, cursor.rows - len(last), cursor.rows)
-    if len(new) != len(last) or not len(last):
-        return []
-    kept = last[new == last]
+def _edited_end(source: Source, cursor: Cursor) -> int:
+    """Where the cursor's rows end in the source, if it is those with a few changes; else 0."""
+    same_file, last = bool(source.path and source.path == cursor.path), cursor.recent.last(64)
     # Where rows repeat a lot, unrelated data agrees in most places too.
-    if 2 * len(kept if same_file else np.unique(kept)) <= len(last) - bool(same_file):
-        return []
+    enough = len(last) / 2 if same_file else max(len(last) / 2, EVIDENCE)
+    there = _hashes(source, cursor.rows - len(last), cursor.rows)
+    kept = last[there == last] if len(there) == len(last) else last[:0]
+    in_place = len(kept) >= enough > 0 if same_file else len(np.unique(kept)) > enough
+    settled = in_place and there[-1] == last[-1]
+    if not settled and len(last) and (same_file or digest(_hashes(source, 0, 1)) == cursor.head):
+        # Rows may have been put in or taken out, so look for the last few elsewhere.
+        new = _hashes(source, 0, source.length or 0)
+        for back, anchor in enumerate(last[:-4:-1], 1):
+            ends = np.flatnonzero(new[: len(new) + 1 - back] == anchor) + back
+            for end in ends[np.argsort(np.abs(ends - cursor.rows))[:20]].tolist():
+                if len(np.intersect1d(new[max(0, end - 2 * len(last)) : end], last)) > enough:
+                    return int(end)
+    return cursor.rows if in_place else 0
+
+
+def _edits(source: Source, cursor: Cursor, end: int) -> list[str]:
+    """The first few places before `end` where the source differs from what was learned."""
     old = cursor.recent.last(RECENT)
-    first = cursor.rows - len(old)
-    edited = first + np.flatnonzero(_hashes(source, first, cursor.rows) != old)
-    return [source.rows(at, at + 1).place(0) for at in edited[:4].tolist()] or ["an early row"]
+    first = 0 if len(old) == cursor.rows else max(0, end - len(old))
+    new = _hashes(source, first, end)
+    edited = np.flatnonzero(~np.isin(numbered(new), numbered(old)))
+    if not len(edited):  # rows were only taken out or moved
+        shared = min(len(new), len(old))
+        edited = np.flatnonzero(new[:shared] != old[:shared])[:1]
+    places = [source.rows(at, at + 1).place(0) for at in (first + edited[:4]).tolist()]
+    return places or ["an earlier row"]
 
 
 def dump_cursors(shelf: Sequence[Cursor]) -> Tree:
@@ -164,54 +187,3 @@ def restore_cursors(tree: Tree) -> tuple[Cursor, ...]:
     for k, (path, recent) in enumerate(details, -len(tree["paths"])):
         shelf[k] = replace(shelf[k], path=path, recent=Trail((recent,)))
     return tuple(shelf)
-
-
-@dataclass(frozen=True)
-class Ledger:
-    """The index and the content of the latest rows."""
-
-    keys: Trail = field(default_factory=Trail)
-    hashes: Trail = field(default_factory=Trail)
-
-    def plus(self, keys: Hashes, hashes: Hashes) -> "Ledger":
-        return Ledger(self.keys.plus(keys, LEDGER), self.hashes.plus(hashes, LEDGER))
-
-    def sift(self, source: Source) -> tuple[Ints | None, list[str]]:
-        """The positions of the source's new rows (None for all), and which past rows changed."""
-        if not self.keys.pieces or not source.length:
-            return None, []
-        old_keys, old = self.keys.last(LEDGER), self.hashes.last(LEDGER)
-        scanned = [(rows.keys(), rows.hashes()) for rows in source.blocks(0, source.length)]
-        keys, hashes = map(np.concatenate, zip(*scanned, strict=True))
-        met = np.isin(_numbered(hashes), _numbered(old))
-        # A row takes the place of an old one if the old one is gone. Where an index repeats, the
-        # old one may merely be in an earlier file, so the row must also come before one that stays.
-        gone = old_keys[~np.isin(_numbered(old), _numbered(hashes))]
-        before_met = np.arange(len(met)) < np.max(np.flatnonzero(met), initial=0)
-        unique = all(len(np.unique(k)) == len(k) for k in (keys, old_keys))
-        edited = ~met & np.isin(keys, gone) & (unique | before_met)
-        new = ~met & ~edited
-        if len(old) == LEDGER:
-            new[: met.argmax()] = False  # older than the ledger reaches
-        changed = []
-        for at in np.flatnonzero(edited)[:4].tolist():
-            row = source.rows(at, at + 1)
-            assert row.index is not None
-            changed.append(f"{row.place(0)} ({source.index} {row.index[0]})")
-        return np.flatnonzero(new), changed
-
-    def dump(self) -> Tree:
-        return {"keys": self.keys.last(LEDGER), "hashes": self.hashes.last(LEDGER)}
-
-    @classmethod
-    def restore(cls, tree: Tree) -> "Ledger":
-        return cls().plus(tree["keys"], tree["hashes"]) if len(tree["keys"]) else cls()
-
-
-def _numbered(hashes: Hashes) -> Hashes:
-    """Hashes in which the second copy of a row differs from the first."""
-    order = np.argsort(hashes, kind="stable")
-    ranked = hashes[order]
-    numbered = np.empty_like(hashes)
-    numbered[order] = ranked + (np.arange(len(ranked)) - ranked.searchsorted(ranked)).astype("u8")
-    return numbered

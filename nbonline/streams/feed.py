@@ -11,10 +11,11 @@ from nbonline.core.arrays import Ints, Tree
 from nbonline.core.chunk import Chunk, Schema, join
 from nbonline.core.errors import DataError
 from nbonline.streams import cursors
-from nbonline.streams.cursors import Cursor, Ledger
+from nbonline.streams.cursors import Cursor
 from nbonline.streams.encoding.encoder import Encoder
+from nbonline.streams.ledger import Ledger
 from nbonline.streams.rows import Rows, gaps
-from nbonline.streams.sources.arranged import Arranged
+from nbonline.streams.sources.arranged import selected
 from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.sources.iterables import EXHAUSTED, IterableSource, Tap
 from nbonline.streams.sources.opening import is_table
@@ -110,12 +111,13 @@ class Feed:
             if by_index:
                 new, changed = place.ledger.sift(source)
                 if new is not None:
-                    source = Arranged(source, len(new), lambda epoch: new)
+                    source = selected(source, new)
             elif source.length is not None:
                 cursor, shelf, changed = cursors.resume(source, shelf)
         if changed:
             self._report(changed)
         position = cursor.rows if cursor else 0
+        self._stride = 16 if source.length is None else 0
         self._place = replace(place, encoder=encoder, position=position, cursor=cursor)
         self.stream, self._source, self._shelf, self._by_index = stream, source, shelf, by_index
 
@@ -267,7 +269,9 @@ class Feed:
 
     def _labelled(self, rows: Rows) -> Ints | None:
         """The positions of the rows to learn from, or None for all."""
-        if rows.y is None or rows.y.ndim > 1 or not (self._source and self._source.has_gaps):
+        source = self._source
+        lenient = source is not None and (source.has_gaps or source.length is None)
+        if rows.y is None or rows.y.ndim > 1 or not lenient:
             return None
         blank = gaps(rows.y)
         if rows.faults is not None:
@@ -321,7 +325,7 @@ class Feed:
         places = ", ".join(changed[:3]) + (" and more" if len(changed) > 3 else "")
         note = (
             f"The data has changed since it was learned, at {places}. "
-            "The run keeps what it learned; start a new run to learn the change."
+            "The run keeps what it learned, and goes on after the last row that it knows."
         )
         if note not in self._changes:
             warnings.warn(note, stacklevel=5)

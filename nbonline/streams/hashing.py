@@ -30,12 +30,12 @@ def scan(X: Matrix) -> tuple[Hashes, int]:
     hashes = np.empty(X.shape[0], np.uint64)
     if isinstance(X, np.ndarray):
         return hashes, _scan_dense(_bits(X), _column_keys(X.shape[1]), hashes)
-    return hashes, _scan_sparse(_bits(X.data), _frozen(X.indices), _frozen(X.indptr), hashes)
+    return hashes, _scan_sparse(_bits(X.data), frozen(X.indices), frozen(X.indptr), hashes)
 
 
 def digest(hashes: Hashes, first: int = 0) -> int:
     """One number for rows in order. Those of consecutive stretches combine with `^`."""
-    return int(_digest(_frozen(hashes), first))
+    return int(_digest(frozen(hashes), first))
 
 
 def unchanged(chunk: Chunk) -> bool:
@@ -63,6 +63,15 @@ def add_column(hashes: Hashes, name: str, values: NDArray[Any]) -> None:
     _add_column(hashes, np.uint64(hash_text(name)), _bits(numbers))
 
 
+def numbered(hashes: Hashes) -> Hashes:
+    """Hashes in which the second copy of a row differs from the first."""
+    order = np.argsort(hashes, kind="stable")
+    ranked = hashes[order]
+    result = np.empty_like(hashes)
+    result[order] = ranked + (np.arange(len(ranked)) - ranked.searchsorted(ranked)).astype("u8")
+    return result
+
+
 def hash_text(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=6).digest())
 
@@ -78,7 +87,7 @@ def _number_for(value: Any) -> float:
     return float(value if isinstance(value, int | float) else hash_text(str(value)))
 
 
-def _frozen(array: NDArray[Any]) -> NDArray[Any]:
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
     """Numba compiles apart for read-only arrays, so make every array one."""
     view = array.view()
     view.flags.writeable = False
@@ -86,7 +95,7 @@ def _frozen(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def _bits(array: NDArray[Any]) -> Hashes:
-    return _frozen(array).view(np.uint64)
+    return frozen(array).view(np.uint64)
 
 
 @lru_cache(maxsize=8)

@@ -6,7 +6,7 @@ from typing import Any
 
 from nbonline.core.errors import DataError
 from nbonline.streams.description import describe
-from nbonline.streams.sources.arranged import Arranged, Shuffles
+from nbonline.streams.sources.arranged import shuffled
 from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.sources.opening import open_source
 
@@ -109,10 +109,7 @@ class Stream:
                 "shuffle= and epochs= need all the rows, but an iterator gives each just once. "
                 "Pass list(rows) instead."
             )
-        if self.seed is not None:
-            source.hold_whole()
-        order = None if self.seed is None else Shuffles(size, self.seed)
-        return Arranged(source, size, order, self.epochs)
+        return shuffled(source, self.seed, self.epochs)
 
 
 def _several(value: Any) -> tuple[Any, ...]:

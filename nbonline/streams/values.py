@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from nbonline.core.errors import DataError
+from nbonline.streams import limits
 from nbonline.streams.rows import Values, name_key
 
 MISSING = frozenset(
@@ -16,6 +17,10 @@ MISSING = frozenset(
 """The usual spellings of a gap, in lower case."""
 MISSING_NUMBER = MISSING | {"none", "missing", "-", "--", "–", "—", "."}
 """Among words, these further ones can be real answers."""
+TOO_MANY_KEYS = (
+    f"there are too many keys, as at most {limits.LATE_COLUMNS:,} may join after the first row. "
+    "Put words in one column named by text=, or give SciPy sparse rows."
+)
 
 
 def plain(value: Any) -> Any:
@@ -97,9 +102,8 @@ def whole_if_possible(values: Values) -> Values:
 
 def columns_of(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
     """Dicts as columns, with None for an absent key. A nested key is named `outer.inner`."""
-    columns: dict[str, list[Any]] = {}
-    spelled: dict[Any, list[Any]] = {}
-    names: dict[str, str] = {}
+    found: dict[str, tuple[str, dict[int, Any]]] = {}
+    spelled: dict[Any, dict[int, Any]] = {}
 
     def place(at: int, record: Mapping[Any, Any], prefix: str) -> None:
         for given, value in record.items():
@@ -108,15 +112,20 @@ def columns_of(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
                 place(at, value, f"{name}.")
                 continue
             if name not in spelled:
-                first = names.setdefault(name_key(name), " ".join(str(name).split()))
-                spelled[name] = columns.setdefault(first, [None] * len(records))
+                column: tuple[str, dict[int, Any]] = (" ".join(str(name).split()), {})
+                spelled[name] = found.setdefault(name_key(name), column)[1]
             spelled[name][at] = value
 
+    most = None
     for at, record in enumerate(records):
         if not isinstance(record, dict | Mapping):
             raise DataError(f"Row {at + 1} is a {type(record).__name__} where a dict should be.")
         place(at, record, "")
-    return columns
+        most = most or len(found) + limits.LATE_COLUMNS
+        if len(found) > most:
+            raise DataError(f"Row {at + 1}: {TOO_MANY_KEYS}")
+    rows = range(len(records))
+    return {name: list(map(values.get, rows)) for name, values in found.values()}
 
 
 def to_word(value: Any) -> str | None:

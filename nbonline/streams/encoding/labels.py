@@ -10,9 +10,9 @@ from nbonline.core.chunk import Schema
 from nbonline.core.compiling import compiled
 from nbonline.core.errors import DataError
 from nbonline.streams import limits
-from nbonline.streams.encoding.cells import as_numbers
+from nbonline.streams.encoding.cells import as_numbers, as_words
 from nbonline.streams.encoding.growth import only_at_start
-from nbonline.streams.hashing import each
+from nbonline.streams.hashing import each, frozen
 from nbonline.streams.rows import SKIP, Rows, Values
 
 _YES = frozenset({"1", "true", "t", "yes", "y", "positive", "pos", "+", "+1", "on"})
@@ -29,15 +29,14 @@ def survey(y: Values, target: str, finite: bool) -> dict[str, Any]:
     if y.dtype.kind == "M":
         raise DataError(f"The target {target!r} holds dates. Convert them to numbers.")
     coded = y.dtype.kind not in "iuf"
+    found = [label for label in distinct(y).tolist() if label is not None]
+    classes = sorted(found, key=lambda label: (isinstance(label, str), label))
     if coded:
-        found = [c for c in (np.unique(y) if y.dtype == bool else y).tolist() if c is not None]
-        classes = sorted(set(found), key=lambda label: (isinstance(label, str), label))
         if len(classes) > limits.CLASSES:
             raise DataError(f"The target {target!r} {_TOO_MANY}")
         two = len(classes) <= 2 if finite else isinstance(classes[0], bool)
         loss = "logistic" if two else "softmax"
     else:
-        classes = sorted(y[_novel(np.array(y, np.float64), np.empty(0))].tolist())
         if not classes or not _are_classes(classes):
             return {"loss": "square"}
         # One value, or two rows, show no more than that the labels are numbers.
@@ -45,6 +44,13 @@ def survey(y: Values, target: str, finite: bool) -> dict[str, Any]:
         loss = "logistic" if finite and two and len(classes) <= 2 else "square"
     lone_yes = len(classes) == 1 and (classes[0] == 1 or str(classes[0]).lower() in _YES)
     return {"classes": tuple(classes), "coded": coded, "positive": int(not lone_yes), "loss": loss}
+
+
+def distinct(y: Values) -> Values:
+    """The different labels, or just too many of them."""
+    if y.dtype.kind in "biuf":
+        return y[_novel(y, ())]
+    return np.array(list(dict.fromkeys(y.tolist()))[: limits.CLASSES + 2], y.dtype)
 
 
 def encode(rows: Rows, schema: Schema) -> tuple[Floats, Schema]:
@@ -55,13 +61,14 @@ def encode(rows: Rows, schema: Schema) -> tuple[Floats, Schema]:
         return _distributions(rows, np.array(y, np.float64, order="C"), schema), schema
     if schema.coded:
         return _codes(rows, y, schema)
-    numbers = np.array(as_numbers(rows, target, y))
-    if not (finite := np.isfinite(numbers)).all():
+    numbers = as_numbers(rows, target, y)
+    numbers = numbers.copy() if numbers is y else numbers
+    if y.dtype.kind not in "biu" and not (finite := np.isfinite(numbers)).all():
         at = finite.argmin()
         value = "NaN" if np.isnan(numbers[at]) else "infinite"
         raise rows.bad(at, f"the label {target!r} is {value}. Mend it, {SKIP}.")
     if schema.classes is not None:
-        for at in _novel(numbers, np.array(schema.classes, np.float64))[:2]:
+        for at in _novel(numbers, schema.classes)[:2]:
             only_at_start(at)
             label = float(numbers[0])
             whole = isinstance(schema.classes[0], int) and label.is_integer()
@@ -76,6 +83,8 @@ def _codes(rows: Rows, y: Values, schema: Schema) -> tuple[Floats, Schema]:
     classes = schema.classes or ()
     if y.dtype == bool and classes == (False, True):
         return y.astype(np.float64), schema
+    if y.dtype.kind in "iuf" and isinstance(classes[0], str):
+        y = as_words(y)  # labels such as "1", which this source took for numbers
     first = y[:1].tolist()[0]
     if first is not None and first == first and first not in classes:
         if len(classes) == limits.CLASSES:
@@ -106,9 +115,24 @@ def _are_classes(values: list[Any]) -> bool:
     return len(values) <= 2 or (whole and len(values) <= limits.CLASSES)
 
 
-def _novel(y: Floats, known: Floats) -> Ints:
+def _novel(y: Values, known: tuple[Any, ...]) -> Ints:
     """Where each finite value that is not yet `known` first appears, up to just past the limit."""
-    return _first_appearances(y, known, limits.CLASSES + 1)
+    numbers = frozen(np.ascontiguousarray(y, np.float64))
+    if not known and len(y) > 256:  # a good guess at the classes lets the quick check below decide
+        first = _novel(numbers[:256], ())
+        if 0 < len(first) <= 2 and _only(numbers, numbers[first[0]], numbers[first[-1]]):
+            return first
+    if 0 < len(known) <= 2 and _only(numbers, float(known[0]), float(known[-1])):
+        return np.empty(0, np.int64)
+    return _first_appearances(numbers, np.array(known, np.float64), limits.CLASSES + 1)
+
+
+@compiled
+def _only(y: Floats, one: float, other: float) -> bool:
+    matches = 0
+    for i in range(len(y)):
+        matches += (y[i] == one) | (y[i] == other)
+    return matches == len(y)
 
 
 @compiled

@@ -16,6 +16,7 @@ from nbonline.streams.encoding.scaling import LARGEST, Moments
 from nbonline.streams.hashing import each, hash_text
 from nbonline.streams.rows import SKIP, Rows, Values, name_key
 from nbonline.streams.sources.base import Source
+from nbonline.streams.values import TOO_MANY_KEYS
 
 Columns = dict[str, Values]
 _ORDER = {"number": 0, "flag": 0, "text": 2, "hashed": 2}
@@ -138,7 +139,7 @@ class TableEncoder:
                     continue
                 layout = changed(found[0])
                 if len(layout.slots) >= len(source.columns) + limits.LATE_COLUMNS:
-                    raise rows.bad(0, _too_many(names[key]))
+                    raise rows.bad(0, TOO_MANY_KEYS)
                 layout.slots.pop(key, None)
                 layout.add_column(key, names[key], found[1])
                 slot = layout.slots[key]
@@ -153,6 +154,7 @@ class TableEncoder:
                 words = as_words(values)
                 while novel := set(words) - layout.slots[key].at.keys() - {None}:
                     layout = changed(next(at for at, word in enumerate(words) if word in novel))
+                    _refuse_measurement(rows, slot.name, values[0], source)
                     if len(layout.slots[key].at) < limits.CATEGORIES:
                         layout.add_category(key, words[0])
                     else:
@@ -171,11 +173,15 @@ class TableEncoder:
         return cls(layout, moments, tree["records"])
 
 
-def _too_many(name: str) -> str:
-    return (
-        f"{name!r} is one key too many: at most {limits.LATE_COLUMNS:,} may join a stream late. "
-        "Put words in one column named by text=, or yield SciPy sparse rows."
-    )
+def _refuse_measurement(rows: Rows, name: str, value: Any, source: Source) -> None:
+    """One stray word at the head of a generator must not turn its numbers into categories."""
+    declared = name_key(name) in map(name_key, source.options.categories)
+    if isinstance(value, float) and not value.is_integer() and not declared:
+        raise rows.bad(
+            0,
+            f"column {name!r} began with words, but here has {value}. Start a new run that names "
+            f"those words in missing=, or pass categories={name!r}.",
+        )
 
 
 def _widened(moments: Moments, layout: Layout, centred: bool) -> Moments:

@@ -111,6 +111,7 @@ class Delimited:
                 skip_lines=skip,
                 schema=schema,
                 separator=self.separator,
+                quote_char='"' if b'"' in piece else None,
                 null_values="NA",
             )
         except pl.exceptions.PolarsError:

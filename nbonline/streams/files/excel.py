@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks: the first sheet that names the target."""
 
 import logging
+from functools import partial
 from pathlib import Path
 
 import fastexcel
@@ -33,14 +34,26 @@ def open_source(path: Path, options: Options) -> Source:
     if not header.width(grids[name]):
         raise DataError(f"{path.name} has no rows of data.")
     at = header.find_header(grids[name], options, path.name)
-    cells = book.load_sheet(name, header_row=None, skip_rows=at + 1, schema_sample_rows=None)
-    frame = pl.DataFrame(cells)
+    frame = _cells(book, name, at + 1)
     columns = dict(zip(unique_names(grids[name][at]), frame, strict=False))
     where = f"row {{}} of sheet {name!r} in {path.name}"
     sheet = Sheet(columns, at + 2 + np.arange(len(frame)), where, typed=False)
     source = table_source(lambda: [sheet], options)
     source.remarks = [*source.remarks, *[f"read from sheet {name!r}"] * (len(grids) > 1)]
     return source
+
+
+def _cells(book: fastexcel.ExcelReader, name: str, skip: int) -> pl.DataFrame:
+    load = partial(book.load_sheet, name, header_row=None, skip_rows=skip, schema_sample_rows=None)
+    frame = pl.DataFrame(load())
+    # In a column that also has words, numbers come as text rounded to nine places.
+    words = frame.select(pl.col(pl.String))
+    if mixed := [c for c in words if c.cast(pl.Float64, strict=False).count()]:
+        exact = pl.DataFrame(load(dtypes={column.name: "float" for column in mixed}))
+        for column in mixed:
+            rounded = column.str.contains(r"^-?(0|\d+\.\d+)$") & exact[column.name].is_not_null()
+            frame = frame.with_columns(exact[column.name].cast(pl.String).zip_with(rounded, column))
+    return frame
 
 
 def _first_rows(book: fastexcel.ExcelReader, name: str) -> header.Grid:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ _ASIDES = re.compile(r"^(//|```).*", re.M)
 
 def open_source(path: Path, options: Options) -> Source:
     reader = _array if _ASIDES.sub("", head(path)).lstrip().startswith("[") else _lines
-    return table_source(lambda: reader(path), options, records=True)
+    return table_source(partial(reader, path), options, records=True)
 
 
 def _lines(path: Path) -> Iterator[Sheet]:

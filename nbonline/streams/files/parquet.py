@@ -1,6 +1,7 @@
 """Parquet."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,16 +15,18 @@ from nbonline.streams.tables.sheet import Sheet, from_frame
 
 
 def open_source(path: Path, options: Options) -> Source:
-    def sheets() -> Iterator[Sheet]:
-        try:
-            table = pl.scan_parquet(path, glob=False)
-            rows = table.select(pl.len()).collect().item()
-            size = max(1, limits.PIECE_BYTES // (8 * len(table.collect_schema())))
-            for start in range(0, rows, size):
-                frame = table.slice(start, size).collect()
-                places = start + np.arange(len(frame))
-                yield Sheet(from_frame(frame), places, f"row {{+}} of {path.name}")
-        except pl.exceptions.PolarsError as error:
-            raise DataError(f"{path.name} is cut off or damaged ({error}).") from None
+    return table_source(partial(_sheets, path), options)
 
-    return table_source(sheets, options)
+
+def _sheets(path: Path) -> Iterator[Sheet]:
+    try:
+        table = pl.scan_parquet(path, glob=False)
+        rows = table.select(pl.len()).collect().item()
+        # Large slices, since each decodes the whole of the row groups that it touches.
+        size = max(1, limits.PIECE_BYTES // len(table.collect_schema()))
+        for start in range(0, rows, size):
+            frame = table.slice(start, size).collect()
+            places = start + np.arange(len(frame))
+            yield Sheet(from_frame(frame), places, f"row {{+}} of {path.name}")
+    except pl.exceptions.PolarsError as error:
+        raise DataError(f"{path.name} is cut off or damaged ({error}).") from None

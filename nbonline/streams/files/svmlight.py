@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -20,24 +21,33 @@ from nbonline.streams.values import whole_if_possible
 
 
 def open_source(path: Path, options: Options) -> Source:
-    first = 0 if re.search(rb"[ \t]0:", next(pieces(path))[1]) else 1
-    shape = {"features": 1, "row_bytes": 8}
+    if options.drop or options.text or options.index or options.sample_weight or options.prepare:
+        raise DataError(f"{path.name} is svmlight, which has no named columns. Drop the option.")
+    file = _File(path, first=0 if re.search(rb"[ \t]0:", next(pieces(path))[1]) else 1)
+    source = BatchedSource(file.batches, options)
+    source.names, source.first_column = Names([("x", file.first, file.features)]), file.first
+    source.target, source.row_bytes = "label", file.row_bytes
+    return source
 
-    def batches() -> Iterator[Rows]:
-        for line, piece in pieces(path):
-            lines = enumerate(piece.splitlines(), line)
-            places = np.array([at for at, text in lines if text.lstrip()[:1] not in b"#"])
+
+@dataclass
+class _File:
+    path: Path
+    first: int
+    """Whether indices count from 0 or from 1."""
+    features: int = 1
+    row_bytes: int = 8
+
+    def batches(self) -> Iterator[Rows]:
+        for line, piece in pieces(self.path):
             if b"|" in piece:  # Vowpal Wabbit's format, with one namespace
                 piece = re.sub(rb"(?m)^(\S+) \|\w*", rb"\1", piece)
-            X, y = _load(piece, line, first, path)
-            shape["features"] = max(shape["features"], X.shape[1])
-            shape["row_bytes"] = 8 + 12 * X.nnz // max(1, len(y))
-            yield Rows(as_matrix(X), places, f"line {{}} of {path.name}", whole_if_possible(y))
-
-    source = BatchedSource(batches, options)
-    source.names, source.first_column = Names([("x", first, shape["features"])]), first
-    source.target, source.row_bytes = "label", shape["row_bytes"]
-    return source
+            lines = enumerate(piece.splitlines(), line)
+            places = np.array([at for at, text in lines if text.lstrip()[:1] not in b"#"])
+            X, y = _load(piece, line, self.first, self.path)
+            self.features = max(self.features, X.shape[1])
+            self.row_bytes = 8 + 12 * X.nnz // max(1, len(y))
+            yield Rows(as_matrix(X), places, f"line {{}} of {self.path.name}", whole_if_possible(y))
 
 
 def _load(piece: bytes, line: int, first: int, path: Path) -> Any:

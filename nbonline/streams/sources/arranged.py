@@ -1,7 +1,7 @@
 """A finite source in another order: shuffled, repeated, or with some rows left out."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -38,14 +38,21 @@ class Arranged(Source):
         return self.inner.labels()
 
 
-class Shuffles:
-    """A fresh permutation for each epoch, fixed by the seed."""
+def shuffled(source: Source, seed: int | None, epochs: int) -> Source:
+    """`epochs` passes over `source`, each in a fresh order fixed by the seed, if there is one."""
+    size = source.length or 0
+    if seed is None:
+        return Arranged(source, size, None, epochs)
+    source.hold_whole()
+    return Arranged(source, size, partial(_permutation, size, seed), epochs)
 
-    def __init__(self, size: int, seed: int) -> None:
-        self.size, self.seed = size, seed
 
-    def __call__(self, epoch: int) -> Ints:
-        return _permutation(self.size, self.seed, epoch)
+def selected(source: Source, positions: Ints) -> Source:
+    return Arranged(source, len(positions), partial(_always, positions))
+
+
+def _always(positions: Ints, epoch: int) -> Ints:
+    return positions
 
 
 @lru_cache(maxsize=2)

@@ -9,6 +9,7 @@ import numpy as np
 from nbonline.core.arrays import Ints
 from nbonline.core.errors import DataError
 from nbonline.streams import limits
+from nbonline.streams.encoding.labels import distinct
 from nbonline.streams.rows import Rows, Values, gaps
 from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.values import whole_if_possible
@@ -22,14 +23,14 @@ class BatchedSource(Source):
         self._batches = batches
         self._starts = [0]
         self._kept: list[Rows] | None = []
-        self._labels: list[Values] = []
+        self._labels: Values | None = None
         self._reading: tuple[int, Rows, Iterator[Rows]] | None = None
         self.length = size = 0
         for rows in filter(len, batches()):
             waits = np.zeros(len(rows), bool)
             if rows.y is not None:
                 waits = gaps(rows.y)
-                self._note_labels(rows.y[~waits])
+                self._note_labels(rows.y[~waits] if waits.any() else rows.y)
                 waits &= True if rows.faults is None else gaps(rows.faults)
             if not waits.all():
                 self.length = self._starts[-1] + len(rows) - int(waits[::-1].argmin())
@@ -39,6 +40,11 @@ class BatchedSource(Source):
                 fits = size <= limits.TABLE_BYTES or not self._kept
                 self._kept = [*self._kept, rows] if fits else None
         self.waiting = self._starts[-1] - self.length
+        if self._kept is not None:
+            del self._batches  # and with it whatever the batches were made from
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_reading": None}
 
     def rows(self, start: int, stop: int) -> Rows:
         which = bisect_right(self._starts, start) - 1
@@ -62,18 +68,15 @@ class BatchedSource(Source):
             self._kept, self._starts = [Rows.joined(self._kept)], [0, self._starts[-1]]
 
     def labels(self) -> Values | None:
-        if not self._labels:
+        if (y := self._labels) is None:
             return None
-        y = np.concatenate(self._labels)
         return whole_if_possible(y) if self.waiting and y.dtype.kind == "f" else y
 
     def _note_labels(self, y: Values) -> None:
-        if len(self._labels) > 8:  # bound the memory: the distinct labels say all that is needed
-            every = np.concatenate(self._labels)
-            distinct = np.array(list(dict.fromkeys(every.tolist())), every.dtype)
-            self._labels = [every[:3], distinct[: limits.CLASSES + 1]]
+        """Keep each label's first appearance, and three rows, to show that there are several."""
         if len(y):
-            self._labels.append(y)
+            y = y if self._labels is None else np.concatenate([self._labels, y])
+            self._labels = y if len(y) < 3 else np.concatenate([y[:3], distinct(y)])
 
     def _batch(self, which: int) -> Rows:
         if self._kept is not None:

@@ -1,7 +1,7 @@
 """Generators and other iterables, whose rows come once."""
 
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from time import monotonic
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -13,7 +13,7 @@ from nbonline.streams.encoding.cells import first_kind
 from nbonline.streams.rows import Rows, Values, gaps, name_key
 from nbonline.streams.sources.arrays import as_matrix, feature_names, is_sparse
 from nbonline.streams.sources.base import Column, Options, Source
-from nbonline.streams.values import MISSING, as_column, as_index, columns_of, plain
+from nbonline.streams.values import MISSING, as_column, as_index, columns_of, plain, to_number
 
 PATIENCE = 0.05
 """Seconds after which a slow source gives the rows that it has."""
@@ -61,11 +61,11 @@ class Tap:
     def peek(self, count: int) -> list[Item]:
         """Up to `count` items from the position on, without using them."""
         del self._items[: self.position - self._start]
-        self._start, items, deadline = self.position, self._items, time.monotonic() + PATIENCE
+        self._start, items, deadline = self.position, self._items, monotonic() + PATIENCE
         try:
             while len(items) < count and self._failure is None:
                 items.append(snapshot(next(self._iterator)))
-                if time.monotonic() > deadline:
+                if monotonic() > deadline:
                     break
         except StopIteration:
             pass
@@ -104,7 +104,7 @@ class IterableSource(Source):
             index=options.index,
             names=None if records else feature_names(options.features, d),
             records=records,
-            has_gaps=records or bool(options.missing) or y is None,
+            has_gaps=records or bool(options.missing),
             row_bytes=100 + (12 * x.nnz if is_sparse(x) else 100 * len(x) if records else 8 * d),
         )
         if records:
@@ -142,20 +142,23 @@ def rows_of(items: Sequence[Item], start: int, source: Source) -> Rows:
         y = None
         if paired:
             labels = [None if label is _NO_LABEL else label for _, label in items]
-            if not source.has_gaps and any(label is _NO_LABEL for _, label in items):
-                raise DataError("it has no label")
             y = as_column(labels, "y")
+            if not source.has_gaps and y.ndim == 1:  # only None means "no label"
+                for at in np.flatnonzero(gaps(y)).tolist():
+                    if (label := items[at][1]) is not None:
+                        raise DataError(f"its label is {'absent' if label is _NO_LABEL else 'NaN'}")
     except (ValueError, TypeError, AttributeError) as error:
         if len(items) > 1:
             return rows_of(items[: len(items) // 2], start, source)
-        fault = f"this row is not like the first ({error}). Pass over it with run.skip()."
+        fault = f"this row cannot be used ({error}). Pass over it with run.skip()."
         return Rows({}, range(start, start + 1), faults=np.array([fault], object))
 
     def pop(name: str | None) -> Values | None:
         if name is None:
             return None
         key = next((key for key in x if name_key(key) == name_key(name)), name)
-        return as_column(x.pop(key, [None] * len(items)), name)
+        values = x.pop(key, [None] * len(items))
+        return as_column([_number_if_spelled(value) for value in values], name)
 
     y = y if paired else pop(options.target)
     weight, index = pop(options.sample_weight), pop(options.index)
@@ -190,6 +193,20 @@ def _table(records: list[Any], options: Options) -> dict[str, Any]:
         return None if markers and value in markers else value
 
     return {name: list(map(cell, values)) for name, values in columns_of(records).items()}
+
+
+def _number_if_spelled(value: Any) -> Any:
+    """A csv.DictReader gives every number as text."""
+    number = to_number(value) if isinstance(value, str) else None
+    if number is None or number != number:
+        return value
+    return (
+        int(number)
+        if value.lstrip("+-").isdigit()
+        else value.lower() == "true"
+        if value.lower() in ("true", "false")
+        else number
+    )
 
 
 def _column(values: list[Any]) -> Values:

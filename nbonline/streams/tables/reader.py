@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,8 @@ from nbonline.streams.tables.sheet import Sheet, unnamed
 from nbonline.streams.values import as_index, whole_if_possible
 
 _TOTALS = ["total", "totals", "total:", "grand total", "sum"]
+_PROSE = r"^[^;|\t\n]*(\p{L}{3}|```)[^;|\t\n]*$"  # and not a row with the wrong separator
+_WIDTH = {"date": 43, "time": 24, "text": 100, "dropped": 0}
 _HOLDS = {"number": "numbers", "flag": "true or false", "date": "dates", "time": "times"}
 
 
@@ -26,11 +29,12 @@ def table_source(
 ) -> BatchedSource:
     """A source over a table that `sheets` gives in batches, as often as it is asked."""
     reader = TableReader(options)
-    source = BatchedSource(lambda: reader.batches(sheets()), options)
+    source = BatchedSource(partial(reader.batches, sheets), options)
     source.target, source.index = reader.target, reader.index
     source.columns, source.remarks = reader.columns(), reader.remarks()
     source.has_gaps, source.records, source.read_ahead = True, records, 2048
-    source.row_bytes = 16 * sum(max(1, len(c.categories)) for c in source.columns.values()) + 200
+    widths = (_WIDTH.get(c.kind, len(c.categories) or 1) for c in source.columns.values())
+    source.row_bytes = 8 * (1 + sum(widths))
     return source
 
 
@@ -52,8 +56,8 @@ class TableReader:
         self._passed = 0
         self._surveyed = False
 
-    def batches(self, sheets: Iterable[Sheet]) -> Iterator[Rows]:
-        for sheet in sheets:
+    def batches(self, sheets: Callable[[], Iterable[Sheet]]) -> Iterator[Rows]:
+        for sheet in sheets():
             if len(sheet.places):
                 yield self._rows(sheet)
         self._surveyed = True
@@ -89,7 +93,7 @@ class TableReader:
             None if (name := getattr(options, option)) is None else find(option, name)
             for option in ("target", "index", "sample_weight")
         )
-        if f"{self.target} (2)" in names:
+        if name_key(f"{self.target} (2)") in map(name_key, names):
             raise DataError(f"Two columns are named {self.target!r}. Rename one.")
         self._dropped = {find("drop", name) for name in options.drop} | {unnamed(1)}
         self._forced = {find("categories", name): "category" for name in options.categories}
@@ -245,7 +249,7 @@ def _notes(sheet: Sheet, data: Values, rows: Rows) -> Values:
     first = next(iter(sheet.columns.values()))
     if first.dtype != pl.String:
         return np.zeros(len(rows), bool)
-    alone = ((_filled(sheet) == 1) & (first.fill_null("") != "").to_numpy())[data]
+    alone = ((_filled(sheet) == 1) & first.fill_null("").str.contains(_PROSE).to_numpy())[data]
     misfit = np.zeros(len(rows), bool) if rows.faults is None else ~gaps(rows.faults)
     if rows.y is not None and rows.y.dtype == object and alone.any():
         misfit |= ~gaps(rows.y)

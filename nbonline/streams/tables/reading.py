@@ -16,6 +16,8 @@ from nbonline.streams.tables import dates, numbers
 from nbonline.streams.values import MISSING, MISSING_NUMBER, to_number, to_word
 
 _ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|uuid|guid))$|[a-z](Id|ID)$")
+_DATE_NAME = re.compile(r"(^|[\s_.-])date$", re.I)
+_EPOCH_DAY = 25569
 _FLAGS = {"true": 1.0, "false": 0.0}
 WORDS = ("category", "text", "id")
 
@@ -70,6 +72,8 @@ class Cells:
         if not self.is_text:
             if not (series.drop_nans() if series.dtype.is_float() else series).count():
                 return None
+            if self._counts_days():
+                return Reading("date")
             kinds = {pl.Boolean: "flag", pl.Date: "date", pl.Datetime: "date", pl.Time: "time"}
             return Reading(kinds.get(series.dtype.base_type(), "number"))
         present = self.measured.is_not_null().to_numpy()
@@ -89,6 +93,11 @@ class Cells:
             return found
         mostly_distinct = 2 * len(words) > counts.sum() and (named_id or len(words) >= 20)
         return Reading("id" if mostly_distinct else "category")
+
+    def _counts_days(self) -> bool:
+        """Whether these are a spreadsheet's dates, from 1970 to 2100, that lost their format."""
+        dated = self.series.dtype.is_numeric() and _DATE_NAME.search(self.name)
+        return bool(dated and self.series.is_between(_EPOCH_DAY, 73050).all())
 
     def _as_numbers(self, words: pl.Series, counts: Values) -> Reading | None:
         unit, marks = numbers.common_unit(words), list(self.options.decimal or ".,")
@@ -116,6 +125,10 @@ class Cells:
             values = self._typed()
             if reading.kind in WORDS:
                 return np.array([to_word(value) for value in values.tolist()], object), None
+            if reading.kind == "date" and values.dtype.kind == "f":
+                return np.round((values - _EPOCH_DAY) * 86400).astype("M8[s]").astype(
+                    "M8[us]"
+                ), None
             return values, None
         if reading.kind in WORDS:
             return np.array(self.words.to_list(), object)[self.codes], None
