@@ -85,8 +85,11 @@ class _Sample:
                 for colour, (name, member) in enumerate(members)
             ]
             note = f"The first points of {len(x)} pairs, by class."
-        axes = "first axis", "second axis"
-        return Panel(title, series, *axes, note=note, over_time=False, equal=True)
+        # A square window, so that distances on the page are to scale.
+        reach = 0.55 * np.ptp(placed, axis=0).max() or 1.0
+        across, up = ((m - reach, m + reach) for m in (placed.max(axis=0) + placed.min(axis=0)) / 2)
+        panel = Panel(title, series, "first axis", "second axis", note=note, over_time=False)
+        return replace(panel, xlim=across, ylim=up, equal=True)
 
 
 def embedding(form: Form, evidence: Evidence) -> Panel:
