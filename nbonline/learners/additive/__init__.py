@@ -1,7 +1,7 @@
 """Learners that choose a loss and a mirror map for the additive update."""
 
 from nbonline.learners.additive.classifiers import PAUM, PassiveAggressive, Perceptron, Winnow
-from nbonline.learners.additive.custom import MirrorDescent, custom_loss
+from nbonline.learners.additive.custom import MirrorDescent, custom_loss, tube
 from nbonline.learners.additive.exponentiated import EG, EGPM, EGU
 from nbonline.learners.additive.gradient import GD, PNorm
 
@@ -17,4 +17,5 @@ __all__ = [
     "Perceptron",
     "Winnow",
     "custom_loss",
+    "tube",
 ]

@@ -11,7 +11,7 @@ import numpy as np
 from nbonline.batch.comparators import Comparison, Free, L1Ball, L2Ball, Positive, Simplex
 from nbonline.core import links
 from nbonline.core.arrays import Floats
-from nbonline.core.losses import SLOPE, Labels, Loss
+from nbonline.core.losses import SLOPE, Labels, Loss, loss_named
 from nbonline.core.mirrors import Mirror
 from nbonline.core.routines import Pointer, Routine
 from nbonline.learners.additive.descent import Descent
@@ -24,6 +24,16 @@ _DOMAINS: dict[str, Callable[[Loss, float], Comparison]] = {
     "l1": L1Ball,
     "l2": L2Ball,
 }
+
+
+def tube(epsilon: float) -> Loss:
+    """The ε-insensitive loss, which is zero within `epsilon` of the label.
+
+    >>> tube(2.0).values(np.array([[1.0], [5.0]]), np.zeros((2, 1)))
+    array([0., 3.])
+    """
+    require_positive("epsilon", epsilon, or_zero=True)
+    return loss_named("epsilon_insensitive", epsilon)
 
 
 def custom_loss(
