@@ -37,9 +37,14 @@ class Picture(Figure):
         return "<nbonline picture>"
 
     def raster(self, dpi: float) -> PIL.Image.Image:
-        file = io.BytesIO()
-        self.savefig(file, format="tiff", dpi=dpi, facecolor="white")
-        return PIL.Image.open(file).convert("RGB")
+        # savefig would draw everything twice, once only to lay it out.
+        canvas, usual = FigureCanvasAgg(self), self.dpi
+        self.set_dpi(dpi)
+        try:
+            canvas.draw()
+            return PIL.Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        finally:
+            self.set_dpi(usual)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         file, image = io.BytesIO(), self.raster(SCREEN_DPI)

@@ -6,6 +6,7 @@ from time import perf_counter
 FRAME_SECONDS = 1 / 60
 # While rows are waiting, frames get this share of the time, but one comes at least this often.
 FRAME_SHARE, LONGEST_GAP_SECONDS = 0.06, 1.0
+FIRST_GAP_SECONDS = 0.3
 # After a hold-up, such as compiling, carry on rather than leap ahead.
 LONGEST_CREDIT_SECONDS = 0.1
 
@@ -38,7 +39,9 @@ class FrameBudget:
     """Keeps watching from slowing a stream down."""
 
     def __init__(self) -> None:
-        self._drawn_at = self._paid_at = -math.inf
+        self._drawn_at = perf_counter()
+        # A first frame can cost a comparator, which a stream that is over in a blink cannot afford.
+        self._paid_at = self._drawn_at + FIRST_GAP_SECONDS
 
     def allows(self, hurried: bool) -> bool:
         now = perf_counter()

@@ -144,6 +144,7 @@ class Player(Steering, Audience):
         """Within this block the run's streams are paced, and obey the controls."""
         self.speed, self.at, self.what_if, self.message = speed, None, {}, ""
         self.in_cell, self.stopped, self._seconds = True, False, CELL_SECONDS
+        self._budget = FrameBudget()
         self.playing = not (paused and kernel.can_listen())
         try:
             yield
