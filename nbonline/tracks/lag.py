@@ -1,6 +1,6 @@
 """Predictions when labels arrive late."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Lag:
 
     def after(self, rows: Rows, view: View, delay: int) -> tuple["Lag", Floats]:
         """Score each row with what was known `delay` rows before it."""
-        learner, task = view.learner, view.task
+        learner, task = view.learner, replace(view.task, delay=delay)
         state, queue = learner.copy(self.state), _queued(self.waiting, rows)
         first, head = len(queue) - len(rows), min(len(queue), delay + 1)
         scores = [learner.scores(state, queue.X[first:head], task)] if first < head else []

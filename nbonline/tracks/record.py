@@ -8,7 +8,6 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from nbonline.core.arrays import Floats, Ints, padded
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.rows import Rows
 from nbonline.learners.base import Learner, Snapshots, State
-from nbonline.tracks.blocks import SMALL, appended, between
+from nbonline.tracks.blocks import appended, between
 from nbonline.tracks.history import History
 from nbonline.tracks.lag import Lag
 from nbonline.tracks.reference import Against, Given, Moving, reference, widened
@@ -84,17 +83,7 @@ class Record:
         stop, size = self.t + len(chunk), sum(array.nbytes for array in record.now.values())
         trace = record.trace.fit_for(stop, size)
         record = record if trace is record.trace else replace(record, trace=trace)
-        marks = positions(self.t, stop, trace.bits) - self.t
-        if size < SMALL:
-            return record._learned(chunk, history, kept, marks)
-        # A large state is not copied out: learning stops at each checkpoint, which keeps it.
-        for start, end in pairwise(sorted({0, *marks.tolist(), len(chunk)})):
-            record = record._learned(chunk.part(start, end), history, kept, marks[:0])
-            if record.unstable:
-                break
-            if end in marks:
-                record = replace(record, trace=record.trace.after(record.now))
-        return record
+        return record._learned(chunk, history, kept)
 
     def _following(self, schema: Schema) -> "Record":
         view = self.view.following(schema)
@@ -104,9 +93,10 @@ class Record:
         lag = self.lag and replace(self.lag, state=grown(self.lag.state, view.task))
         return replace(self, view=view, state=grown(self.state, view.task), lag=lag)
 
-    def _learned(self, chunk: Chunk, history: History, kept: bool, marks: Ints) -> "Record":
+    def _learned(self, chunk: Chunk, history: History, kept: bool) -> "Record":
         learner, task = self.view.learner, self.view.task
         rows, stop = self.view.rows(chunk, self.t), self.t + len(chunk)
+        marks = positions(self.t, stop, self.trace.bits) - self.t
         state, lag = learner.copy(self.state), self.lag
         scores, block = learner.learn(state, rows, task, marks)
         if lag and len(scores) == len(rows):
@@ -117,8 +107,7 @@ class Record:
         if not np.isfinite(totals[-1]):
             sound = int(np.append(np.isfinite(np.cumsum(losses)), False).argmin())
             sound = min(sound, len(chunk) - 1)
-            part, marks = chunk.part(0, sound), marks[marks <= sound]
-            record = self._learned(part, history, kept, marks) if sound else self
+            record = self._learned(chunk.part(0, sound), history, kept) if sound else self
             return replace(record, unstable=True)
 
         block |= {"t": self.t + marks, "loss": self.loss + np.asarray(totals[:-1])}
