@@ -67,9 +67,9 @@ class Race(Mapping[str, Descent]):
         for name, d in self.items():
             # What is left of the value beyond twelve digits is rounding.
             value = d.values.min() * (abs(d.values.min()) > 1e-12 * abs(d.values[0])) + 0.0
-            rows.append([name, f"{d.passes[-1]:,.0f}", f"{value:.3g}", d.status])
+            rows.append([name, f"{d.passes[-1]:,.0f}", _figure(value), d.status])
             if d.held_out is not None:
-                rows[-1][3:3] = f"{d.held_out[d.best]:.3g}", f"{d.passes[d.best]:,.4g}"
+                rows[-1][3:3] = _figure(d.held_out[d.best]), f"{d.passes[d.best]:,.4g}"
         return rows, [f"{name}: {d.message}" for name, d in self.items() if d.message]
 
     def __repr__(self) -> str:
@@ -77,6 +77,10 @@ class Race(Mapping[str, Descent]):
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         return "\n".join([*lines, *notes])
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
 
 
 def optimise(

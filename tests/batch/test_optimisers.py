@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize, sparse
 
+from experiments.optimisation import contraction
 from nbonline.batch import (
     ConjugateGradient,
     GradientDescent,
@@ -58,6 +59,12 @@ def test_momentum_is_stable_exactly_up_to_its_limit(momentum):
     beyond = minimise(ravine(), Momentum(1.02 * limit, momentum))
     assert beyond.status == "unstable" and "Lower the rate" in beyond.message
     assert np.isfinite(beyond.values).all() and beyond.value <= 110
+
+
+@pytest.mark.parametrize("rate, momentum", [(0.095, 0), (0.095, 0.05), (0.11, 0.2)])
+def test_the_ravine_contracts_by_the_largest_root(rate, momentum):
+    roots = [np.roots([1, rate * curvature - 1 - momentum, momentum]) for curvature in (2, 20)]
+    assert contraction(rate, momentum) == pytest.approx(np.abs(roots).max(), abs=5e-4)
 
 
 def test_steepest_descent_zigzags_in_closed_form():

@@ -1,10 +1,8 @@
 """Classes of linear predictors. Under softmax loss a constraint holds for each class's weights."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from nbonline.batch.comparators.base import Comparison, Fit
 from nbonline.batch.solvers.design import design_of
 from nbonline.batch.solvers.margin import widest_margin
 from nbonline.batch.solvers.problem import Problem, Solution, is_builtin
-from nbonline.batch.solvers.regions import Ball, Diamond, Everywhere, Mixtures, Orthant, Region
+from nbonline.batch.solvers.regions import Everywhere, Mixtures, Orthant, Region
 from nbonline.batch.solvers.solve import solve
 from nbonline.core.arrays import Floats, Ints, padded
 from nbonline.core.rows import Rows
@@ -215,86 +213,6 @@ class Simplex(Linear):
             absent[columns[:-1]] = False
             spare[:, absent] = spare[:, columns[-1:]] / absent.sum()
         return np.asarray(least + spare * ((1 - self.floor) / spare.sum(axis=1, keepdims=True)))
-
-
-@dataclass(frozen=True)
-class NormBall(Linear):
-    """Weights whose norm is at most `radius`."""
-
-    radius: float
-    order: ClassVar[int]
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        require_number("radius", self.radius)
-
-    @property
-    def label(self) -> str:
-        return f"the best weights in the L{self.order} ball of radius {self.radius:.4g}"
-
-    def contains(self, weights: Floats) -> bool:
-        return bool(self._norms(weights).max() <= self.radius * (1 + ROUNDING))
-
-    def _norms(self, weights: Floats) -> Floats:
-        return np.asarray(np.linalg.norm(weights, self.order, axis=-1, keepdims=True))
-
-    def _best(self, problem: Problem, warm: Floats | None) -> Fit:
-        free = solve(replace(problem, region=Everywhere()))
-        needed = self._norms(free.weights).max()
-        if free.status == "solved" and needed <= self.radius:
-            return _fit(free, self.label)
-        fit = super()._best(problem, warm)
-        if fit.note or self._norms(fit.weights).max() < self.radius * (1 - 1e-6):
-            return fit
-        binds = f"The radius {self.radius:.4g} binds"
-        if free.status == "unbounded" and is_builtin(self.loss, "hinge"):
-            free = widest_margin(replace(problem, region=Everywhere()), free.weights)
-            needed = self._norms(free.weights).max()
-        elif free.status == "unbounded":
-            return replace(fit, note=f"{binds}, as any would: longer weights always lose less.")
-        ours, theirs = (
-            problem.objective(w, problem.design.scores(w)) for w in (fit.weights, free.weights)
-        )
-        if ours - theirs <= 10 * (problem.negligible(ours) + problem.rounding):
-            return fit
-        unit = 10.0 ** (math.floor(math.log10(needed)) - 2)
-        enough = f"; {math.ceil(needed / unit) * unit:.4g} would not" * (free.status == "solved")
-        return replace(fit, note=f"{binds}{enough}.")
-
-    def _inside(self, weights: Floats, columns: Ints) -> Floats:
-        limit = self.radius * (1 - 1e-14)  # inside, in whatever order the norm is added up
-        return weights * (limit / np.maximum(self._norms(weights), limit))
-
-
-@dataclass(frozen=True)
-class L1Ball(NormBall):
-    """Weights with ‖u‖₁ ≤ radius.
-
-    >>> from nbonline.core.losses import LOSSES
-    >>> fit = L1Ball(LOSSES["square"], 2).fit([Rows(np.eye(2), np.array([[4.0], [-1.0]]))])
-    >>> fit.weights.round(6), fit.note
-    (array([2., 0.]), 'The radius 2 binds; 5 would not.')
-    """
-
-    order = 1
-
-    def region(self, d: int) -> Region:
-        return Diamond(self.radius)
-
-
-@dataclass(frozen=True)
-class L2Ball(NormBall):
-    """Weights with ‖u‖₂ ≤ radius.
-
-    >>> from nbonline.core.losses import LOSSES
-    >>> L2Ball(LOSSES["square"], 1).fit([Rows(np.eye(2), np.array([[3.0], [4.0]]))]).weights
-    array([0.6, 0.8])
-    """
-
-    order = 2
-
-    def region(self, d: int) -> Region:
-        return Ball(self.radius)
 
 
 def _fit(found: Solution, label: str) -> Fit:
