@@ -6,6 +6,7 @@ through Python's C API.
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,7 @@ from numba.extending import intrinsic
 
 from nbonline.core import loop
 from nbonline.core.arrays import constant
-from nbonline.core.compiling import OPTIONS
+from nbonline.core.compiling import OPTIONS, stamped
 from nbonline.core.links import HEADER, SCALE
 from nbonline.core.routines import FLOAT, INT
 from nbonline.core.rows import Rows
@@ -84,8 +85,7 @@ class _Bound(structref.StructRefProxy):
 structref.register(_BoundType)
 structref.define_proxy(_Bound, _BoundType, ["arguments", "inputs", "outcome"])
 
-# These keep the interpreter's lock, as the C API requires. Objects are passed by address.
-_entry = numba.njit(cache=True, **OPTIONS)
+# Python's C API. Objects are passed by address.
 _OBJECT = numba.types.Object(object)
 _dict_size = numba.types.ExternalFunction("PyDict_Size", INT(INT))
 _dict_next = numba.types.ExternalFunction("PyDict_Next", numba.intc(INT, INT, INT, INT))
@@ -94,6 +94,11 @@ _as_int = numba.types.ExternalFunction("PyLong_AsSsize_t", INT(INT))
 _as_float = numba.types.ExternalFunction("PyFloat_AsDouble", FLOAT(INT))
 _error = numba.types.ExternalFunction("PyErr_Occurred", INT())
 _clear_error = numba.types.ExternalFunction("PyErr_Clear", numba.void())
+
+
+def _entry(function: Callable[..., Any]) -> Any:
+    """As `compiled`, but keeping the interpreter's lock, as the C API requires."""
+    return numba.njit(cache=True, **OPTIONS)(stamped(function))
 
 
 @intrinsic

@@ -93,7 +93,7 @@ def _against(groups: Sequence[Group], parameter: str, values: list[Any], suffix:
     texts = [
         Text(f"{label} unstable", min(places))
         for label, line in lines.items()
-        if len(lines) <= 3 and (places := _unstable(line))
+        if (places := _unstable(line))
     ]
     means = [group.mean for group in sound]
     return Panel(
@@ -101,7 +101,7 @@ def _against(groups: Sequence[Group], parameter: str, values: list[Any], suffix:
         series,
         xlabel=parameter,
         ylabel=f"{_loss_name(sound)} a row",
-        texts=texts,
+        texts=texts if len(texts) <= 3 else (),
         note="A gap is a setting that was unstable or failed." * any(g.spoilt for g in groups),
         xlog=bool(numeric and x[0] > 0 and x[-1] >= 20 * x[0]),
         ylog=bool(means and min(means) > 0 and max(means) > REACH * min(means)),

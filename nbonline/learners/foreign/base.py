@@ -102,6 +102,11 @@ class Foreign(Learner):
             )
         if self.takes_many_classes(schema):
             return LOSSES["softmax"]
+        if len(schema.classes) > 2 and schema.loss != "logistic":
+            raise DataError(
+                f"{self!r} tells two classes apart, but {schema.target!r} has "
+                f"{len(schema.classes)}. Wrap it in River's multiclass.OneVsRestClassifier."
+            )
         return LOSSES["logistic" if self.gives_probabilities else "zero_one"]
 
     def initial(self, task: Task) -> State:
@@ -109,7 +114,7 @@ class Foreign(Learner):
         if self.is_linear:
             weights[:] = self.coefficients(self.model, task)
         # Fixed now, as on a one-shot source the second class may come later.
-        labels = self.two_labels(task.schema) if self.classifies else ()
+        labels = list(self.two_labels(task.schema)) if self.classifies else []
         return {"model": Lineage(self.model), "weights": weights, "labels": labels}
 
     def grown(self, state: State, task: Task) -> State:
