@@ -45,16 +45,19 @@ def main():
     with np.load(Path(os.environ["NBONLINE_DATA"]) / "mnist.npz") as mnist:
         X, test = (mnist[name].reshape(-1, 784) / 255 for name in ("x_train", "x_test"))
         y, answers = mnist["y_train"], mnist["y_test"]
-    nets = {}
+    right = np.mean(one_pass(nb.MLP(100), X, y, loss="softmax").predict(test) == answers)
+    X, y = X[:5000], y[:5000]  # the peer needs about half a minute for all of them
     jobs = {
-        "ours": lambda: nets.update(ours=one_pass(nb.MLP(100), X, y, loss="softmax")),
-        "peer": lambda: nets.update(peer=peer(100, X, y)),
+        "ours": lambda: one_pass(nb.MLP(100), X, y, loss="softmax"),
+        "peer": lambda: peer(100, X, y),
     }
-    times = race(jobs, repeats=1)
-    right = {name: np.mean(net.predict(test) == answers) for name, net in nets.items()}
-    verdict = "met" if right["ours"] >= 0.95 else "missed"
-    work = f"MNIST, 784-100-10, one pass: {right['ours']:.1%} of the test set (95%, {verdict})"
-    report(work, times["ours"], f"MLPClassifier(batch_size=1), {right['peer']:.1%}", times["peer"])
+    times = race(jobs)
+    work = f"784-100-10 network, self-tuned, {len(X):,} rows of MNIST"
+    report(work, times["ours"], "MLPClassifier(batch_size=1)", times["peer"])
+    verdict = "met" if right >= 0.95 else "missed"
+    print(
+        f"| One pass over MNIST with `MLP(100)`: {right:.1%} of the test set | | | | | 95%, {verdict} |"
+    )
 
 
 if __name__ == "__main__":
