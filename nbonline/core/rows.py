@@ -1,6 +1,9 @@
 """Rows as one learner and its comparator see them."""
 
 from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
 
 from nbonline.core.arrays import Floats, Matrix
 from nbonline.core.chunk import slice_rows
@@ -16,6 +19,8 @@ class Rows:
     weight: Floats | None = None
     start: int = 0
     """How many rows of the run came before these."""
+    place: NDArray[Any] | None = None
+    """Each row's number in its source, which is the same in every epoch."""
 
     def __len__(self) -> int:
         return len(self.Y)
@@ -24,7 +29,9 @@ class Rows:
         if start == 0 and stop >= len(self):
             return self
         weight = None if self.weight is None else self.weight[start:stop]
-        return Rows(slice_rows(self.X, start, stop), self.Y[start:stop], weight, self.start + start)
+        place = None if self.place is None else self.place[start:stop]
+        X = slice_rows(self.X, start, stop)
+        return Rows(X, self.Y[start:stop], weight, self.start + start, place)
 
     def weighted(self, values: Floats) -> Floats:
         """One value a row, times that row's sample weight."""

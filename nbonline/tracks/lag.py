@@ -27,7 +27,7 @@ class Lag:
         if ripe := len(queue) - head:
             scores.append(learner.scores_ahead(state, queue.part(0, ripe), queue.X[head:], task))
         rest = queue.part(ripe, len(queue))
-        waiting = Rows(rest.X.copy(), rest.Y.copy(), rest.weight, rest.start)
+        waiting = Rows(rest.X.copy(), rest.Y.copy(), rest.weight, rest.start, rest.place)
         return Lag(state, waiting), np.concatenate(scores)
 
 
@@ -39,4 +39,6 @@ def _queued(waiting: Rows | None, rows: Rows) -> Rows:
     Y = np.vstack([padded(part.Y, (len(part), rows.Y.shape[1])) for part in both])
     unweighted = waiting.weight is None and rows.weight is None
     weights = [part.weighted(np.ones(len(part))) for part in both]
-    return Rows(X, Y, None if unweighted else np.concatenate(weights), waiting.start)
+    places = [part.place for part in both if part.place is not None]
+    place = np.concatenate(places) if len(places) == 2 else None
+    return Rows(X, Y, None if unweighted else np.concatenate(weights), waiting.start, place)

@@ -51,7 +51,7 @@ class View:
         if chunk.partner is not None and not self.learner.takes_pairs:
             raise DataError(f"{self.learner!r} learns from single rows, not pairs. Use POLA.")
         Y = padded(labels.encoded(chunk, self.task.loss), (len(chunk), self.task.outputs))
-        return Rows(self.inputs(chunk), Y, chunk.weight, start)
+        return Rows(self.inputs(chunk), Y, chunk.weight, start, chunk.place)
 
     def kept(self, history: History, start: int, stop: int) -> list[Rows]:
         return [self.rows(chunk, first) for first, chunk in history.between(start, stop)]

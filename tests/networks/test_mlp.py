@@ -83,7 +83,7 @@ def test_a_pass_agrees_with_scikit_learn(unit, kind, batch, momentum):
 
 def test_decay_reaches_the_minimum_of_the_penalised_loss():
     data, rate, decay = rows(numbers, 10), 0.1, 0.01
-    X, y = np.tile(data[0], (3000, 1)), np.tile(data[1], 3000)
+    X, y = np.tile(data[0], (30_000, 1)), np.tile(data[1], 30_000)
     weights = trained(nb.MLP(3, rate=rate, decay=decay, batch=10), X, y)["net"].weights
     slopes = objective(nb.MLP(3), *data).evaluate(weights)[1]
     assert np.abs(weights).max() > 0.1
@@ -232,7 +232,7 @@ def test_batch_optimisers_race_online_updates_on_a_network():
 
 def test_more_units_follow_the_curve_more_closely():
     def distance(units):
-        _, target, network = nb.labs.hidden_layer(units, noise=0).panels()[0].series
+        _, target, network = nb.labs.hidden_layer(units, passes=3000, noise=0, n=200).panels()[0].series
         return np.abs(target.y - network.y).mean()
 
     assert distance(6) < 0.02 < 0.1 < distance(1)

@@ -151,7 +151,7 @@ class Growing(NetworkLearner):
         ]
         ylabel = "variance left" if evidence.task.loss.labels == "numbers" else "error rate"
         ticks = [(n, str(n)) for n in range(units[-1] + 1)]
-        note = "On the kept rows, at each size that a checkpoint caught."
+        note = "On the kept rows."
         return Panel(
             "Growth", series, "hidden units", ylabel, note=note, over_time=False, xticks=ticks
         )

@@ -10,8 +10,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 def places(rows: Rows) -> NDArray[np.integer]:
     """Numbers that tell rows apart, and that a row keeps from one epoch to the next."""
-    place = getattr(rows, "place", None)
-    return rows.start + 1 + np.arange(len(rows)) if place is None else place
+    return rows.start + 1 + np.arange(len(rows)) if rows.place is None else rows.place
 
 
 def is_held_out(rows: Rows, share: float) -> NDArray[np.bool_]:

@@ -25,7 +25,7 @@ def training(model: Model, evidence: Evidence, held_out: float, prune_at: int | 
     )
     # Overfitting can begin early or late, so the checkpoints are spread on both kinds of axis.
     wanted = [np.linspace(0, t[-1], CHECKPOINTS // 2), np.geomspace(1, t[-1] or 1, CHECKPOINTS)]
-    chosen = np.unique(np.searchsorted(t, np.concatenate(wanted)).clip(max=len(t) - 1))
+    chosen = np.unique(np.searchsorted(t, np.concatenate(wanted)).clip(1, len(t) - 1))
     states = [model.state_at(evidence.snapshots, i) for i in chosen]
     series, texts = [], []
     note = f"Each earlier network, judged on up to {SAMPLE} of the rows."
@@ -43,7 +43,7 @@ def training(model: Model, evidence: Evidence, held_out: float, prune_at: int | 
     note += "" if held_out else " Give held_out=0.2 to see where to stop."
     ylabel = f"mean {model.task.loss.name.replace('_', ' ')} loss"
     note = note if blocks else "This needs kept rows."
-    return Panel(title, series, ylabel=ylabel, texts=texts, note=note)
+    return Panel(title, series, ylabel=ylabel, texts=texts, note=note, xlog=True)
 
 
 def _mean_loss(model: Model, state: State, rows: Rows) -> float:
