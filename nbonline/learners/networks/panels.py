@@ -13,7 +13,9 @@ from nbonline.learners.networks.base import dense
 from nbonline.learners.networks.holding import is_held_out, places
 from nbonline.learners.networks.model import Model
 
-SAMPLE, CHECKPOINTS, CURVES, MAP_SIZE = 500, 40, 30, 100
+SAMPLE, RECENT = 500, 20_000
+"""So many rows are drawn from so many of the latest, which bounds the work of a live frame."""
+CHECKPOINTS, CURVES, MAP_SIZE = 40, 30, 100
 
 
 def training(model: Model, evidence: Evidence, held_out: float, prune_at: int | None) -> Panel:
@@ -57,6 +59,8 @@ def _sample(blocks: list[Rows], share: float = 0.0, held: bool = False) -> Rows 
     """A spread of the held-out rows, or of the others, each in its latest epoch."""
     if not blocks:
         return None
+    since = blocks[-1].start + len(blocks[-1]) - RECENT
+    blocks = [b.part(max(since - b.start, 0), len(b)) for b in blocks if b.start + len(b) > since]
     eligible = np.flatnonzero(np.concatenate([is_held_out(b, share) == held for b in blocks]))[::-1]
     _, latest = np.unique(np.concatenate(list(map(places, blocks)))[eligible], return_index=True)
     if not len(latest):
