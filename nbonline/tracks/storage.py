@@ -113,7 +113,13 @@ def dump_record(record: Record, rows: bool) -> Tree:
 
 
 def _dump_rows(rows: Rows) -> Tree:
-    return {"X": rows.X, "Y": rows.Y, "weight": rows.weight, "start": rows.start, "place": rows.place}
+    return {
+        "X": rows.X,
+        "Y": rows.Y,
+        "weight": rows.weight,
+        "start": rows.start,
+        "place": rows.place,
+    }
 
 
 def restore_record(tree: Tree, learner: Learner, against: Against, history: History) -> Record:

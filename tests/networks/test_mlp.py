@@ -109,6 +109,15 @@ def test_with_no_rate_it_beats_the_best_line_on_a_curve(settings):
     assert "the best linear predictor" in str(run.summary())
 
 
+@pytest.mark.parametrize("row", [0, 1000])
+def test_with_no_rate_it_gets_over_one_wild_row(row):
+    X = np.random.default_rng(0).normal(size=(20_000, 3))
+    y = X[:, 0] * X[:, 1]
+    X[row], y[row] = 1e5 * X[row], 1e3
+    track = trained(nb.MLP(), X, y)["net"]
+    assert np.mean((track.predict(X[-1000:]) - y[-1000:]) ** 2) < 0.2 * y[-1000:].var()
+
+
 def test_with_no_rate_most_starts_solve_xor():
     xor = nb.datasets.xor()
     data = np.tile(xor.X, (300, 1)), np.tile(xor.y, 300)
@@ -232,7 +241,9 @@ def test_batch_optimisers_race_online_updates_on_a_network():
 
 def test_more_units_follow_the_curve_more_closely():
     def distance(units):
-        _, target, network = nb.labs.hidden_layer(units, passes=3000, noise=0, n=200).panels()[0].series
+        _, target, network = (
+            nb.labs.hidden_layer(units, passes=3000, noise=0, n=200).panels()[0].series
+        )
         return np.abs(target.y - network.y).mean()
 
     assert distance(6) < 0.02 < 0.1 < distance(1)

@@ -12,6 +12,8 @@ from nbonline.core.routines import Pointer, inlined, pointer
 TANH, SIGMOID, RELU = range(3)
 CLIP = 10.0
 """How many times its usual size a scaled input may be."""
+FRESH = 4.0
+"""How many earlier rows the latest counts for in a scale, so that an early outlier fades fast."""
 
 # Figures over the rows learned: their number and weight, the largest label or first score, and the
 # output layer's latest rate. After them comes each layer's sum of squared gradients.
@@ -118,7 +120,8 @@ def learn(
                     if inputs[0, i] == 1.0:
                         inputs[1, i] = 1.0 / max(abs(activity[j]), 1e-300)
                     else:
-                        inputs[1, i] *= math.sqrt(inputs[0, i] / (inputs[0, i] - 1.0 + x * x))
+                        others = inputs[0, i] - 1.0
+                        inputs[1, i] *= math.sqrt((others + FRESH) / (others + FRESH * x * x))
                 activity[j] = x
 
         at = below = 0
@@ -169,7 +172,7 @@ def learn(
                     pointer(scratch, room + below + 1 + c),
                 )
             # A tuned step may promise, to first order, no greater fall in loss than this.
-            fall, share = 0.0, weight / totals[MASS]
+            fall, share = 0.0, FRESH * weight / (totals[MASS] - weight + FRESH * weight)
             for c in range(k):
                 if kinds[1, c]:
                     gap = y[c] - outputs[0, c]
