@@ -155,3 +155,21 @@ def test_it_beats_rivers_default_on_phishing():
 def test_too_many_weights_are_refused():
     with pytest.raises(nb.DataError, match="at most"):
         auto(sparse.eye_array(3, 2**23, format="csr"), ["a", "b", "c"])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_under_late_labels_members_are_judged_by_their_late_scores(form, tmp_path):
+    # The last label says much about the next one, and misleads about the one four rows on.
+    X, y = numbers(np.random.default_rng(0), 2000)
+    y += 3 * np.sin(np.arange(2000) * np.pi / 4)
+    it = auto(form(X), y, delay=3)
+    assert it.loss < 1.1 * track(nb.RLS(), X, y, delay=3).loss
+    cut = nb.Run({"it": nb.Auto()})
+    for rows in (2, 5, 90):
+        cut.stream(nb.Stream(form(X), y, delay=3), rows)
+    cut.save(tmp_path / "run.nbo")
+    cut = nb.load(tmp_path / "run.nbo")
+    cut.stream(nb.Stream(form(X), y, delay=3))
+    assert_array_equal(cut["it"].predictions, it.predictions)
+    other = auto(form(X), np.append(y[:100], -y[100:]), delay=3)
+    assert_array_equal(other.predictions[:104], it.predictions[:104])

@@ -1,20 +1,19 @@
 """The learner with no settings."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from nbonline.batch.comparators import Comparison, Free
 from nbonline.core.arrays import Floats, Ints, Matrix, constant, padded
-from nbonline.core.chunk import Schema
+from nbonline.core.chunk import Schema, stack_rows
 from nbonline.core.errors import DataError
 from nbonline.core.loop import flattened
 from nbonline.core.losses import LOSSES, Loss
 from nbonline.core.panel import Panel, Series
 from nbonline.core.rows import Rows
-from nbonline.learners.auto import loop
-from nbonline.learners.auto.members import EXACT, FILTERS, MEMBERS, NAMES, PRIOR, STEPPERS
+from nbonline.learners.auto import loop, mixing
+from nbonline.learners.auto.members import EXACT, FILTERS, MEMBERS, NAMES, PRIOR, STEADY, STEPPERS
 from nbonline.learners.base import Bound, Evidence, Learner, Snapshots, State, Task
 from nbonline.learners.logarithmic.factor import Factor
 
@@ -24,6 +23,7 @@ MOST_COVARIANCES = 2**16
 MOST_WEIGHTS = 2**24
 """Of features × outputs. Each takes 48 bytes, and as many again while a chunk is learned."""
 SHOWN_MEMBERS = 7
+_NO_MARKS, _NO_PROMISES = np.empty(0, np.int64), np.empty((0, 0, 0))
 
 
 @dataclass(repr=False, eq=False)
@@ -68,6 +68,7 @@ class Auto(Learner):
         names = (*loop.Memory._fields, *Factor._fields)
         state = {name: np.zeros((0,) * ranks.get(name, 1)) for name in names}
         state |= {"mixers": np.zeros((2, 3, MEMBERS + 1)), "shares": np.zeros(MEMBERS)}
+        state["mixers"][1, mixing.REGRET, list(STEADY)] = 1.0
         return self.grown(state | {"totals": np.zeros(loop.TOTALS)}, task)
 
     def grown(self, state: State, task: Task) -> State:
@@ -81,7 +82,7 @@ class Auto(Learner):
         filters, exact = FILTERS * bool(n), n * (task.loss.name == "square")
         shapes: dict[str, tuple[int, ...]] = dict.fromkeys((*Factor._fields, "first_row"), (exact,))
         shapes |= {"upper": (exact, exact), "moments": (d, 3), "steppers": (d + 1, k, STEPPERS + 1)}
-        shapes |= {"means": (filters, k, n), "covariances": (filters, k, n, n)}
+        shapes |= {"means": (filters, k, n), "covariances": (filters, k, n, n), "label_means": (k,)}
         state = state | {"mixers": state["mixers"].copy()}
         for name, shape in shapes.items():
             state[name] = padded(state[name], shape) if all(shape) else np.zeros(shape)
@@ -92,28 +93,43 @@ class Auto(Learner):
         state["active"] = np.ones(MEMBERS + 1)
         state["active"][STEPPERS:EXACT], state["active"][EXACT] = bool(filters), bool(exact)
         state |= {"weights": np.empty((k, d)), "intercept": np.empty(k)}
-        loop.as_one_model(*_parts(state), state["weights"], state["intercept"])
+        loop.as_one_model(*_parts(state, task), state["weights"], state["intercept"])
         return state
 
     def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
-        weights = np.ones(len(rows)) if rows.weight is None else rows.weight
-        learned = self._pass(state, rows.X, rows.Y, weights, task, marks)
-        loop.as_one_model(*_parts(state), state["weights"], state["intercept"])
+        learned = self._pass(state, rows, task, marks)
+        loop.as_one_model(*_parts(state, task), state["weights"], state["intercept"])
         return learned
 
     def scores(self, state: State, X: Matrix, task: Task) -> Floats:
         # Rows with no weight teach it nothing, but the loop works in these arrays.
         state = state | {name: state[name].copy() for name in ("mixers", *Factor._fields)}
-        return self._pass(state, X, [], np.zeros(X.shape[0]), task, np.empty(0, np.int64))[0]
+        n = X.shape[0]
+        return self._pass(state, Rows(X, np.zeros((n, task.outputs)), np.zeros(n)), task)[0]
+
+    def scores_ahead(self, state: State, rows: Rows, X: Matrix, task: Task) -> Floats:
+        n, shape = len(rows), (task.delay + 1, task.outputs, MEMBERS + 2)
+        ring = padded(state.get("promised", np.zeros(shape)), shape)
+        in_turn = stack_rows([rows.X, X])[np.arange(2 * n).reshape(2, n).T.ravel()]
+        weights = np.column_stack([rows.weighted(np.ones(n)), np.zeros(n)]).ravel()
+        both = Rows(in_turn, rows.Y.repeat(2, axis=0), weights)
+        scores, _ = self._pass(state, both, task, promised=ring)
+        state["promised"] = np.roll(ring, -n, axis=0)
+        return scores[1::2]
 
     def _pass(
-        self, state: State, X: Matrix, Y: Any, weights: Floats, task: Task, marks: Ints
+        self,
+        state: State,
+        rows: Rows,
+        task: Task,
+        marks: Ints = _NO_MARKS,
+        promised: Floats = _NO_PROMISES,
     ) -> tuple[Floats, Snapshots]:
-        scores = np.empty((len(weights), task.outputs))
+        scores = np.empty(rows.Y.shape)
         taken = {name: np.empty((len(marks), *state[name].shape)) for name in self.traced}
-        data = flattened(X), constant(Y), constant(weights)
-        classifies, buffers = task.loss.name != "square", tuple(taken.values())
-        loop.learn(*_parts(state), classifies, *data, marks, scores, buffers)  # type: ignore[arg-type]
+        data = flattened(rows.X), constant(rows.Y), constant(rows.weighted(np.ones(len(rows))))
+        buffers = tuple(taken.values())
+        loop.learn(*_parts(state, task), *data, promised, marks, scores, buffers)  # type: ignore[arg-type]
         return scores, taken
 
     def weights(self, snapshots: Snapshots, task: Task) -> Floats:
@@ -157,6 +173,7 @@ class Auto(Learner):
         return Panel("Members", series, ylabel="share", ylim=(0, 1), note=note)
 
 
-def _parts(state: State) -> tuple[loop.Memory, Factor]:
+def _parts(state: State, task: Task) -> tuple[loop.Memory, Factor, bool]:
+    """The first arguments of the compiled functions."""
     memory = loop.Memory(*(state[name] for name in loop.Memory._fields))
-    return memory, Factor(*(state[name] for name in Factor._fields))
+    return memory, Factor(*(state[name] for name in Factor._fields)), task.loss.name != "square"

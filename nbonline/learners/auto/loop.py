@@ -20,9 +20,9 @@ from nbonline.learners.auto.members import (
 from nbonline.learners.logarithmic.factor import Factor, rotate_in, solve
 
 # Over the rows learned: their number and total weight; the mean ‖z‖²; the mixers' unit; and the
-# mean, squared deviations, first, least and greatest of numeric labels.
-ROWS, WEIGHT, LENGTH, UNIT, MEAN, SQUARES, FIRST, LEAST, GREATEST = range(9)
-TOTALS = 9
+# squared deviations, first, least and greatest of numeric labels.
+ROWS, WEIGHT, LENGTH, UNIT, SQUARES, FIRST, LEAST, GREATEST = range(8)
+TOTALS = 8
 
 
 class Memory(NamedTuple):
@@ -40,7 +40,17 @@ class Memory(NamedTuple):
     active: Floats
     shares: Floats
     """Each member's weight, summed over the rows."""
+    label_means: Floats
     totals: Floats
+
+
+@inlined
+def _baseline(label_means: Floats, c: int, rows: float, classifies: bool) -> float:
+    """The score that members add to: the mean label, or the log odds of a class so far."""
+    if not classifies:
+        return float(label_means[c])
+    count, k = label_means[c] * rows + 1.0, len(label_means)
+    return math.log(count / (rows + 2.0 - count) if k == 1 else count * k / (rows + k))
 
 
 @inlined
@@ -62,14 +72,14 @@ def _predictions(scores: Floats, classifies: bool, fitted: Floats) -> None:
 
 
 @compiled
-def as_one_model(memory: Memory, factor: Factor, weights: Floats, intercept: Floats) -> None:
+def as_one_model(memory: Memory, factor: Factor, classifies: bool, weights: Floats, intercept: Floats) -> None:
     """The mixture as weights on the rows as they come. A constant column takes the intercept."""
-    moments, steppers, means, _, first_row, mixers, active, _, totals = memory
+    moments, steppers, means, _, first_row, mixers, active, _, label_means, totals = memory
     mixing.mix(mixers, active, np.zeros((0, MEMBERS + 2)))
     shares, exact = np.array([mixing.share(mixers, m) for m in range(MEMBERS)]), first_row.copy()
     solve(factor, exact)
     for c in range(len(weights)):
-        intercept[c], constant = totals[MEAN], -1
+        intercept[c], constant = _baseline(label_means, c, totals[ROWS], classifies), -1
         for place in range(len(steppers)):
             w = 0.0
             for m in range(STEPPERS):
@@ -88,7 +98,7 @@ def as_one_model(memory: Memory, factor: Factor, weights: Floats, intercept: Flo
             weights[c, place - 1] += shares[EXACT] * exact[place]
             intercept[c] -= shares[EXACT] * exact[place] * first_row[place]
         if len(exact):
-            intercept[c] += shares[EXACT] * (exact[0] + totals[FIRST] - totals[MEAN])
+            intercept[c] += shares[EXACT] * (exact[0] + totals[FIRST] - label_means[0])
         if constant >= 0:
             weights[c, constant] += intercept[c] / moments[constant, scaling.MEAN]
             intercept[c] = 0.0
@@ -102,12 +112,18 @@ def learn(
     rows: tuple[Any, Any, Any],
     labels: Floats,
     sample_weights: Floats,
+    promised: Floats,
     marks: Ints,
     out: Floats,
     snapshots: tuple[Floats, Floats, Floats],
 ) -> None:
-    """Fill `out` with scores. A row with no weight is only scored, and changes nothing."""
-    moments, steppers, means, covariances, first_row, mixers, active, shares, totals = memory
+    """Fill `out` with scores. A row with no weight is only scored, and changes nothing.
+
+    Under late labels, rows to learn alternate with rows to score. `promised` is then a ring that
+    keeps the members' scores until their label comes, as those are what they should be judged by.
+    """
+    moments, steppers, means, covariances, first_row, mixers, active, shares = memory[:8]
+    label_means, totals = memory.label_means, memory.totals
     values, coordinates, starts = rows
     d, k, mark = len(moments), out.shape[1], 0
     z, at, scratch = np.empty(d + 1), np.empty(d + 1, np.uint32), np.empty(d + 1 + STEPPERS)
@@ -116,7 +132,8 @@ def learn(
     for t in range(len(out)):
         first, stop = (starts[t], starts[t + 1]) if len(starts) else (t * d, t * d + d)
         x, columns, weight = values[first:stop], coordinates[first:stop], sample_weights[t]
-        n = scaling.standardise(moments, totals[ROWS], x, columns, z, at, weight > 0.0)
+        before = totals[ROWS]
+        n = scaling.standardise(moments, before, x, columns, z, at, weight > 0.0)
         if weight > 0.0:
             totals[ROWS] += 1.0
             totals[WEIGHT] += weight
@@ -134,13 +151,14 @@ def learn(
                 for i in range(n):
                     total += means[f, c, at[i]] * z[i]
                 scores[c, STEPPERS + f] = total
+            baseline = _baseline(label_means, c, before, classifies)
             for m in range(MEMBERS):
-                scores[c, m] += totals[MEAN]
+                scores[c, m] += baseline
         if len(raw):
             raw[:] = 0.0
             for i in range(len(x)):
                 raw[1 + (coordinates[first + i] if len(starts) else i)] = x[i]
-            if seen == 1.0 and weight > 0.0:
+            if seen == 1.0 and not before:
                 totals[FIRST] = totals[LEAST] = totals[GREATEST] = y
                 for j in range(len(raw)):
                     first_row[j] = raw[j]
@@ -154,23 +172,30 @@ def learn(
         mixing.mix(mixers, active, scores)
         for c in range(k):
             out[t, c] = scores[c, mixing.LASTING]
+        judged = promised[t // 2 % len(promised)] if len(promised) else scores
+        for c in range(k if len(promised) and t % 2 else 0):
+            for m in range(MEMBERS + 2):
+                judged[c, m] = scores[c, m]
 
         if weight > 0.0:
-            _predictions(scores, classifies, fitted)
+            _predictions(judged, classifies, fitted)
             for c in range(k):
                 for layer in range(2):
                     slopes[layer, c] = weight * (fitted[c, MEMBERS + layer] - labels[t * k + c])
             for m in range(MEMBERS):
                 shares[m] += mixing.share(mixers, m)
-            totals[UNIT] = mixing.pay(mixers, scores, slopes, regrets, totals[UNIT], seen)
+            totals[UNIT] = mixing.pay(mixers, judged, slopes, regrets, totals[UNIT], seen)
+            if len(promised):
+                _predictions(scores, classifies, fitted)
             length, size = 0.0, 1.0
             for i in range(n):
                 length += z[i] * z[i]
             totals[LENGTH] += (length - totals[LENGTH]) / seen
+            away = y - label_means[0]
+            for c in range(k):
+                label_means[c] += (labels[t * k + c] - label_means[c]) * weight / seen
             if not classifies:
-                away = y - totals[MEAN]
-                totals[MEAN] += away * sample_weights[t] / totals[WEIGHT]
-                totals[SQUARES] += sample_weights[t] * away * (y - totals[MEAN])
+                totals[SQUARES] += sample_weights[t] * away * (y - label_means[0])
                 totals[LEAST], totals[GREATEST] = min(totals[LEAST], y), max(totals[GREATEST], y)
                 size = math.sqrt(max(totals[SQUARES], 0.0) / totals[WEIGHT])
             row, scales = (z, at, n, scratch), (weight, size, totals[LENGTH], classifies)
@@ -182,7 +207,7 @@ def learn(
                     filter_step(means, covariances, f, c, row, fitted[c, STEPPERS + f], y, scales)
 
         if mark < len(marks) and t + 1 == marks[mark]:
-            as_one_model(memory, factor, snapshots[0][mark], snapshots[1][mark])
+            as_one_model(memory, factor, classifies, snapshots[0][mark], snapshots[1][mark])
             for m in range(MEMBERS):
                 snapshots[2][mark, m] = shares[m]
             mark += 1

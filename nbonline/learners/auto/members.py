@@ -1,4 +1,4 @@
-"""The linear learners that Auto mixes. Each predicts a score, less the mean of the labels so far.
+"""The linear learners that Auto mixes. Each adds its score to that of the mean label so far.
 
 No setting has units. They were chosen on the sets that `benchmarks/auto.py` lists as tuned on,
 scikit-learn's small sets, MNIST, Reuters and synthetic streams.
@@ -17,7 +17,9 @@ NAMES = (
     *("Kalman, steady", "Kalman, slow drift", "Kalman, fast drift", "Kalman, moving level"),
     *("least squares", "mean"),
 )
-STEPPERS, FILTERS, EXACT, MEAN, MEMBERS = 4, 4, 8, 9, 10
+STEPPERS, FILTERS, EXACT, MEMBERS = 4, 4, 8, 10
+STEADY = (0, 1, 4, 5, 9)
+"""These start ahead, so that the restless ones have to earn their weight."""
 
 # The steppers cost O(non-zeros) a row. Their rates: AdaGrad's, the normalised one, the intercept's.
 ADAGRAD = np.array([0.02, 0.2, 2.0, 0.0])
