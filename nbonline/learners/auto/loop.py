@@ -72,7 +72,9 @@ def _predictions(scores: Floats, classifies: bool, fitted: Floats) -> None:
 
 
 @compiled
-def as_one_model(memory: Memory, factor: Factor, classifies: bool, weights: Floats, intercept: Floats) -> None:
+def as_one_model(
+    memory: Memory, factor: Factor, classifies: bool, weights: Floats, intercept: Floats
+) -> None:
     """The mixture as weights on the rows as they come. A constant column takes the intercept."""
     moments, steppers, means, _, first_row, mixers, active, _, label_means, totals = memory
     mixing.mix(mixers, active, np.zeros((0, MEMBERS + 2)))
