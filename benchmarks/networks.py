@@ -55,9 +55,8 @@ def main():
     work = f"784-100-10 network, self-tuned, {len(X):,} rows of MNIST"
     report(work, times["ours"], "MLPClassifier(batch_size=1)", times["peer"])
     verdict = "met" if right >= 0.95 else "missed"
-    print(
-        f"| One pass over MNIST with `MLP(100)`: {right:.1%} of the test set | | | | | 95%, {verdict} |"
-    )
+    work = f"One pass over MNIST with `MLP(100)`: {right:.1%} of the test set"
+    print(f"| {work} | | | | | 95%, {verdict} |")
 
 
 if __name__ == "__main__":

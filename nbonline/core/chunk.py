@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from nbonline.core.arrays import Floats, Matrix, Tree
 from nbonline.core.names import Names, dump_names
 
-_PER_ROW = ("X", "raw", "y", "missing", "weight", "partner", "index")
+_PER_ROW = ("X", "raw", "y", "missing", "weight", "partner", "group", "index", "place")
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,12 @@ class Chunk:
     """Sample weights."""
     partner: Matrix | None = None
     """On a stream of pairs, the second point of each."""
+    group: Floats | None = None
+    """On pairs drawn from labelled rows, the class of the first point."""
     index: NDArray[Any] | None = None
     """Each row's value in the index column."""
+    place: NDArray[Any] | None = None
+    """On a stream of several epochs, each row's number in its source."""
     checksum: int | None = None
     """Set when `X` is the user's own memory, so that a later change to it can be caught."""
 
@@ -110,7 +114,9 @@ def join(chunks: Sequence[Chunk]) -> Chunk:
     def field(chunk: Chunk, name: str) -> Any:
         if (array := getattr(chunk, name)) is not None:
             return array
-        return np.zeros(chunk.raw.shape, bool) if name == "missing" else np.ones(len(chunk))
+        if name == "missing":
+            return np.zeros(chunk.raw.shape, bool)
+        return np.full(len(chunk), np.nan if name == "group" else 1.0)
 
     names = {name for chunk in chunks for name in chunk._arrays()}
     stacked = {name: stack_rows([field(chunk, name) for chunk in chunks]) for name in names}

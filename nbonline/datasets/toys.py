@@ -24,7 +24,8 @@ class Sample(Stream):
     def __init__(self, distribution: Distribution, n: int, seed: int, **options: Any) -> None:
         self.distribution = distribution
         self.X, self.y = distribution.sample(n, seed)
-        super().__init__(self.X, self.y, **({"loss": "square", "features": ["x"]} | options))
+        options = {"loss": "square", "features": ["x"]} | options
+        super().__init__(self.X, self.y, **options)
 
 
 def noisy_curve(n: int = 30, noise: float = 0.2, seed: int = 0, **options: Any) -> Sample:

@@ -128,6 +128,7 @@ class _Drawn(Source):
             places=positions,
             y=self.y[positions].astype(float),
             partner=self.pool.gather(second).x,
+            group=self.classes[first],
         )
 
     def labels(self) -> Values:

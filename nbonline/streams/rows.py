@@ -52,6 +52,7 @@ class Rows:
     weight: Floats | None = None
     index: Values | None = None
     partner: Matrix | None = None
+    group: Floats | None = None
     faults: Values | None = None
     """What the source found wrong with each row, or None."""
     borrowed: bool = False
@@ -69,7 +70,7 @@ class Rows:
             x = self.x[at]
         others: dict[str, Any] = {
             name: values[at]
-            for name in ("y", "weight", "index", "partner", "faults")
+            for name in ("y", "weight", "index", "partner", "group", "faults")
             if (values := getattr(self, name)) is not None
         }
         places = self.places[at] if isinstance(at, slice) else np.asarray(self.places)[at]

@@ -79,4 +79,5 @@ def _row_bytes(chunk: Chunk) -> float:
 def _merged(first: Chunk, second: Chunk) -> Chunk | None:
     alike = first.schema is second.schema or first.schema == second.schema
     alike &= type(first.X) is type(second.X) and first.checksum is second.checksum is None
+    alike &= type(first.place) is type(second.place)
     return join([first, second]) if alike else None

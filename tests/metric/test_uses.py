@@ -82,7 +82,6 @@ def test_filtering_follows_the_protocol(kernel, stored):
     assert 20 < found.sum() < 200
 
 
-@pytest.mark.xfail(reason="chunks do not yet carry the class of a drawn point", strict=True)
 def test_the_panels_show_what_they_say():
     X, y = hidden_classes()
     pairs, run = nb.Pairs.drawn(nb.Stream(X, y), 3000), nb.Run({"p": nb.POLA()})

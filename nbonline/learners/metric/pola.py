@@ -112,7 +112,7 @@ class POLA(Learner):
                 "POLA takes pairs of points. Pass Pairs(X1, X2, y), or draw them from labelled "
                 "rows with Pairs.drawn(stream, 1000)."
             )
-        group = np.full(len(chunk), np.nan)
+        group = np.full(len(chunk), np.nan) if chunk.group is None else chunk.group
         parts = chunk.X, chunk.partner, group[:, None]
         if all(isinstance(part, np.ndarray) for part in parts):
             return np.hstack(parts)

@@ -85,8 +85,9 @@ class Encoder:
         index = rows.index if schema.index is not None else None
         if learn and index is None and schema.index is not None:
             raise rows.bad(0, f"the run identifies rows by index={schema.index!r}. Pass it again.")
-        chunk = Chunk(after.schema, y=y, weight=weight, partner=rows.partner, index=index, **fields)
-        return chunk, after
+        place = np.asarray(rows.places) if source.epochs > 1 else None
+        fields |= {"partner": rows.partner, "group": rows.group, "index": index, "place": place}
+        return Chunk(after.schema, y=y, weight=weight, **fields), after
 
     def dump(self) -> Tree:
         return {"schema": self.schema.dump(), "inputs": self.inputs.dump()}

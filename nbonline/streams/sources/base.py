@@ -66,6 +66,7 @@ class Source:
     read_ahead: int = 0
     """How many rows are worth preparing at once. Zero where the user may yet change them."""
     row_bytes: int = 8
+    epochs: int = 1
 
     def rows(self, start: int, stop: int) -> Rows:
         """Rows from `start`: at least one if there is one, and none from `stop` on."""
