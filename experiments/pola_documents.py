@@ -1,11 +1,12 @@
 """Filtering Reuters-21578 by topic, with POLA, 1-NN, the Perceptron and PAUM.
 
 Run `python -m experiments.pola_documents`. It tests on each topic that covers 1% to 10% of the
-stories. Settings are chosen first, on the three commonest topics below 1%.
+stories. Settings are chosen first, on the three commonest topics below 1%, for each of two
+measures of error.
 """
 
 from collections import Counter
-from functools import partial
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -46,6 +47,16 @@ def nearest_earlier(X):
     return np.array([-1, *nearest[1:]])
 
 
+def plain(wrong, relevant):
+    """The share of all stories that are wrong"""
+    return wrong.mean()
+
+
+def balanced(wrong, relevant):
+    """The mean of the share of relevant stories missed and the share of others let through"""
+    return (wrong[relevant].mean() + wrong[~relevant].mean()) / 2
+
+
 def main():
     picture = picture_path(__doc__, "pola_documents.png")
     stories = nb.datasets.reuters(path=DATA)
@@ -58,34 +69,37 @@ def main():
     validation = [topic for topic, share in shares.items() if share < 0.01][:3]
     print(f"{stories.rows:,} stories; {len(tested)} topics to test; validation on {validation}")
 
-    def choose(method, **grid):
-        def error(**settings):
-            return np.mean([method(X, labels[t], **settings) != labels[t] for t in validation])
-
-        every = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-        return partial(method, **best(method.__name__, every, error))
-
     nearest = nearest_earlier(X)
     methods = {
-        "POLA": choose(pola, scale=(1, 3, 10), threshold=(1, 10), relaxation=(0, 1000)),
-        "POLA, untuned": pola,
-        "1-NN": lambda X, y: y[nearest] & (nearest >= 0),
-        "Perceptron": choose(perceptron, constant=(0, 0.3, 1)),
-        "PAUM": choose(paum, positive=(1, 2, 4), negative=(0, 1, 2)),
-        "never relevant": lambda X, y: np.zeros(len(y), bool),
+        "POLA": (pola, {"scale": (1, 3, 10), "threshold": (1, 3, 10)}),
+        "POLA, untuned": (pola, {}),
+        "1-NN": (lambda X, y: y[nearest] & (nearest >= 0), {}),
+        "Perceptron": (perceptron, {"constant": (0, 0.3, 1)}),
+        "PAUM": (paum, {"positive": (1, 2, 4, 10, 50), "negative": (-1.5, -0.5, 0, 1, 2)}),
+        "never relevant": (lambda X, y: np.zeros(len(y), bool), {}),
     }
-    wrong = {
-        name: np.array([method(X, labels[topic]) != labels[topic] for topic in tested])
-        for name, method in methods.items()
-    }
-    errors = {name: each.mean(axis=1) for name, each in wrong.items()}
-    rows = [[topic, *(float(e[i]) for e in errors.values())] for i, topic in enumerate(tested)]
-    table("Error by topic", ["topic", *methods], rows)
-    relevant = np.array([labels[topic] for topic in tested])
-    kinds = [[name, (w & ~relevant).sum(), (w & relevant).sum()] for name, w in wrong.items()]
-    table("Mistakes on all topics", ["method", "false alarms", "misses"], kinds)
-    wins(errors)
-    scatter(errors, ["1-NN", "Perceptron", "PAUM"], picture)
+
+    @cache
+    def wrong(name, topic, **settings):
+        return methods[name][0](X, labels[topic], **settings) != labels[topic]
+
+    def on_test_topics(name, measure):
+        def errors(topics, settings):
+            return np.array([measure(wrong(name, t, **settings), labels[t]) for t in topics])
+
+        grid = methods[name][1]
+        every = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+        chosen = best(name, every, lambda **s: errors(validation, s).mean()) if grid else {}
+        return errors(tested, chosen)
+
+    for measure in (plain, balanced):
+        print(f"\n## {measure.__doc__}")
+        errors = {name: on_test_topics(name, measure) for name in methods}
+        rows = [[topic, *(float(e[i]) for e in errors.values())] for i, topic in enumerate(tested)]
+        table("Error by topic", ["topic", *methods], rows)
+        wins(errors)
+        path = picture.with_stem(f"{picture.stem}_{measure.__name__}")
+        scatter(errors, ["1-NN", "Perceptron", "PAUM"], path)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,13 @@ PATH_LIMIT = 100
 
 @dataclass(frozen=True, repr=False)
 class Descent:
-    """What an optimiser did. The arrays have an entry for the start, and one for each step."""
+    """What an optimiser did. The arrays have an entry for the start, and one for each step.
+
+    >>> from nbonline.batch import Newton, ravine
+    >>> found = minimise(ravine(), Newton())
+    >>> found.steps, found.values.round(6).tolist()
+    (1, [110.0, 0.0])
+    """
 
     passes: Floats
     """Spent to get there."""

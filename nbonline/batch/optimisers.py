@@ -18,7 +18,17 @@ class Stuck(Exception):
 
 
 class Optimiser(ABC):
-    """Base of the optimisers. Subclasses are frozen dataclasses of their settings."""
+    """Base of the optimisers. Subclasses are frozen dataclasses of their settings.
+
+    >>> @dataclass(frozen=True)
+    ... class Halving(Optimiser):
+    ...     def iterates(self, objective, weights):
+    ...         while True:
+    ...             yield (weights := weights / 2)
+    >>> from nbonline.batch import minimise, ravine
+    >>> minimise(ravine(), Halving(), steps=2).values.tolist()
+    [110.0, 27.5, 6.875]
+    """
 
     def __post_init__(self) -> None:
         for field in fields(self):  # type: ignore[arg-type]

@@ -16,6 +16,11 @@ class Series:
     A "stacked" series is an area on top of the stacked series before it, which shares its x. A
     "band" is the area from `low` to y, and "bars" rise from zero. A "level" has one y, drawn as a
     marker at the right-hand edge. A series with an empty label has no legend entry.
+
+    >>> import numpy as np
+    >>> t = np.arange(1.0, 4.0)
+    >>> Series("bound", t, 2 * np.sqrt(t), "dashed", scales=False).style
+    'dashed'
     """
 
     label: str

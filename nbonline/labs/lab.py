@@ -24,7 +24,11 @@ class Control(Protocol):
 
 @dataclass(frozen=True)
 class Whole:
-    """A slider over whole numbers."""
+    """A slider over whole numbers.
+
+    >>> Whole(1, 9).widget(12).max
+    12
+    """
 
     low: int
     high: int
@@ -35,7 +39,11 @@ class Whole:
 
 @dataclass(frozen=True)
 class Number:
-    """A slider over a range."""
+    """A slider over a range.
+
+    >>> Number(0, 1).widget(0.5).step
+    0.01
+    """
 
     low: float
     high: float
@@ -51,7 +59,11 @@ class Number:
 
 
 class Choice:
-    """One of a few values: a menu of words, or a slider that stops at each number."""
+    """One of a few values: a menu of words, or a slider that stops at each number.
+
+    >>> Choice("tanh", "relu").widget("relu").options
+    ('tanh', 'relu')
+    """
 
     def __init__(self, *values: Any) -> None:
         self.values = values
@@ -65,7 +77,11 @@ class Choice:
 
 
 class Lab(ipywidgets.VBox):
-    """Redraws as a control moves. Its output also holds a picture, for readers with no kernel."""
+    """Redraws as a control moves. Its output also holds a picture, for readers with no kernel.
+
+    >>> Lab(lambda n: [Panel(f"{n} things")], {"n": Whole(1, 9)}, {"n": 3}).panels()[0].title
+    '3 things'
+    """
 
     def __init__(
         self,

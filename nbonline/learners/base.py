@@ -102,7 +102,12 @@ class BadRow(DataError):
 
 
 class Learner(ABC):
-    """Base of all learners. Subclasses are `@dataclass(repr=False, eq=False)` of their settings."""
+    """Base of all learners. Subclasses are `@dataclass(repr=False, eq=False)` of their settings.
+
+    >>> import nbonline as nb
+    >>> isinstance(nb.GD(), Learner), nb.Hedge(rate=0.5).settings()["rate"]
+    (True, 0.5)
+    """
 
     traced: ClassVar[tuple[str, ...]] = ("weights",)
     """The arrays of the state that checkpoints keep. They may grow; earlier ones are padded."""

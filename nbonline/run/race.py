@@ -19,7 +19,14 @@ from nbonline.tracks.track import Track
 
 
 class UnstableWarning(RuntimeWarning):
-    """A learner blew up and was stopped; the others go on."""
+    """A learner blew up and was stopped; the others go on.
+
+    >>> import nbonline as nb
+    >>> with warnings.catch_warnings(record=True, action="always") as said:
+    ...     nb.Run({"gd": nb.GD(rate=1)}).stream(nb.datasets.sparse_target())
+    >>> said[0].category.__name__
+    'UnstableWarning'
+    """
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,13 @@
 
 import threading
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from nbonline.core.arrays import Floats
+from nbonline.core.chunk import join
 from nbonline.core.errors import DataError
 from nbonline.streams import Adversary, Feed, Stream
 from nbonline.tracks.history import History
@@ -66,8 +68,11 @@ class Course:
                 )
         if not history.t:
             raise DataError("The data has no labelled rows left to learn from.")
+        chunks = history.chunks
+        if stream.rows is None:  # the clock cuts a generator, and sums would round by the cuts
+            chunks = tuple(join(list(alike)) for _, alike in groupby(chunks, lambda c: c.schema))
         # The rows are read only while the user waits, so they need no checks for changes.
-        return replace(history, chunks=tuple(replace(c, checksum=None) for c in history.chunks))
+        return replace(history, chunks=tuple(replace(c, checksum=None) for c in chunks))
 
     def paid(self, view: View, history: History) -> Floats:
         """The total loss of this learner's comparator after each number of rows, from zero."""

@@ -167,6 +167,15 @@ def test_a_wide_trace_stays_in_its_budget():
     assert_allclose(drawn.y, curves["regret"][np.isin(curves["t"], drawn.x)], rtol=1e-3, atol=0.1)
 
 
+def test_every_leader_of_a_sequence_gets_its_own_share_in_the_plot():
+    losses = np.random.default_rng(0).uniform(size=(800, 8))
+    losses[np.arange(800), np.arange(800) // 200] *= 0.2
+    # Four (row, expert) pairs are as many numbers as there are weights.
+    run = nb.Run({"share": nb.FixedShare(rate=1, alpha=3 / 799, shifts=3, loss="linear")})
+    run.stream(nb.Stream(losses, features=list("ABCDEFGH")))
+    assert {*"ABCD"} <= {series.label for series in run.panels("weights")["weights:share"].series}
+
+
 def test_a_measure_becomes_a_panel():
     run = finished(noisy())
     run.measure("length", np.linalg.norm)

@@ -70,6 +70,7 @@ class L1Ball(NormBall):
     """Weights with ‖u‖₁ ≤ radius.
 
     >>> from nbonline.core.losses import LOSSES
+    >>> from nbonline.core.rows import Rows
     >>> fit = L1Ball(LOSSES["square"], 2).fit([Rows(np.eye(2), np.array([[4.0], [-1.0]]))])
     >>> fit.weights.round(6), fit.note
     (array([2., 0.]), 'The radius 2 binds; 5 would not.')
@@ -86,6 +87,7 @@ class L2Ball(NormBall):
     """Weights with ‖u‖₂ ≤ radius.
 
     >>> from nbonline.core.losses import LOSSES
+    >>> from nbonline.core.rows import Rows
     >>> L2Ball(LOSSES["square"], 1).fit([Rows(np.eye(2), np.array([[3.0], [4.0]]))]).weights
     array([0.6, 0.8])
     """

@@ -14,9 +14,10 @@ def trajectories(entry: Entry) -> Panel:
     t, weights = standing.past.t.astype(float), _flat(standing.past.weights)
     if not weights.size:
         return Panel("Weights", note="This learner shows no weights.")
-    comparator = None if standing.foreign else standing.evidence.comparator.reshape(-1)
-    if comparator is not None and len(comparator) != weights.shape[1]:
-        comparator = None
+    # Not every comparator is a set of such weights: a sequence of experts is not.
+    best = standing.evidence.comparator
+    alike = not standing.foreign and best.shape == standing.past.weights.shape[1:]
+    comparator = best.reshape(-1) if alike else None
     shares = entry.track.learner.weights_are_shares
     # A weight that was large for a while matters, even if it ends near zero.
     size = np.abs(weights).max(axis=0) + np.abs(weights[-1])
