@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nbonline.core.arrays import Floats, Matrix, Tree
+from nbonline.core.checksum import Checksum
 from nbonline.core.names import Names, dump_names
 
 _PER_ROW = ("X", "raw", "y", "missing", "weight", "partner", "group", "index", "place")
@@ -54,7 +55,7 @@ class Schema:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Rows that share one schema. Every feature and label in it is finite."""
+    """Rows that share one schema. Its values are finite, unless it was taken on trust."""
 
     schema: Schema
     X: Matrix
@@ -75,7 +76,7 @@ class Chunk:
     """Each row's value in the index column."""
     place: NDArray[Any] | None = None
     """On a stream of several epochs, each row's number in its source."""
-    checksum: int | None = None
+    checksum: Checksum | None = None
     """Set when `X` is the user's own memory, so that a later change to it can be caught."""
 
     def __len__(self) -> int:
@@ -87,7 +88,7 @@ class Chunk:
         arrays = self._arrays()
         if self.checksum is not None:
             del arrays["X"]
-        return sum(_nbytes(array) for array in arrays.values())
+        return sum(map(_nbytes, arrays.values())) + 8 * len(self) * (self.checksum is not None)
 
     def part(self, start: int, stop: int) -> "Chunk":
         """A view of some rows, with no checksum."""

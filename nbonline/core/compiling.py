@@ -16,7 +16,7 @@ OPTIONS: dict[str, Any] = {
 }
 
 # Numba's cache notices an edit to a function's own file, but not to a file that it calls into.
-_CALLED_FROM_ELSEWHERE = ("compiling", "elementary", "loop", "losses", "routines")
+_CALLED_FROM_ELSEWHERE = ("checksum", "compiling", "elementary", "loop", "losses", "routines")
 _STAMP = zlib.crc32(
     b"".join(Path(__file__).with_stem(name).read_bytes() for name in _CALLED_FROM_ELSEWHERE)
 )

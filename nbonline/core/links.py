@@ -7,10 +7,22 @@ times one scale, which depends on the total mass, so a sparse row costs only its
 import math
 from typing import Any
 
-from nbonline.core.elementary import exp
-from nbonline.core.routines import FLOAT, FLOATS, INDICES, INT, Pointer, inlined, routine
+import numpy as np
 
-PARAMETER, SCALE, SHIFT, TOTAL, PEAK = range(5)
+from nbonline.core.elementary import exp
+from nbonline.core.routines import (
+    FLOAT,
+    FLOATS,
+    INDICES,
+    INT,
+    Pointer,
+    from_bits,
+    inlined,
+    routine,
+    to_bits,
+)
+
+PARAMETER, SCALE, SHIFT, TOTAL, PEAK, MIRRORED = range(6)
 HEADER = 8
 
 # θ, the link's memory, the coordinates that changed, their number (d for all), and d.
@@ -27,8 +39,7 @@ def _refresh(
 ) -> float:
     """Recompute the changed terms and give the total mass; start afresh if it loses digits."""
     for attempt in range(2):
-        shift, parameter, total = memory[SHIFT], memory[PARAMETER], 0.0
-        mirrored = math.exp(-2.0 * abs(shift))
+        shift, mirrored, parameter, total = memory[SHIFT], memory[MIRRORED], memory[PARAMETER], 0.0
         if n == d or attempt:
             for i in range(d):
                 memory[HEADER + i], mass = entry(theta[i], shift, mirrored, parameter)
@@ -46,7 +57,7 @@ def _refresh(
         shift = -math.inf
         for i in range(d):
             shift = max(shift, abs(theta[i]) if signed else theta[i])
-        memory[SHIFT], memory[PEAK] = shift, 1.0
+        memory[SHIFT], memory[MIRRORED], memory[PEAK] = shift, math.exp(-2.0 * abs(shift)), 1.0
     memory[TOTAL], memory[PEAK] = total, max(memory[PEAK], total)
     return total
 
@@ -97,31 +108,39 @@ def exponential(theta: Pointer, memory: Pointer, at: Pointer, n: int, d: int) ->
     return 1.0 if total < 1e300 else math.inf
 
 
-# Rows are known to be finite, so these may assume it, which lets a maximum vectorise.
+@inlined
+def _ranked(bits: int) -> int:
+    """Between a float's bits and an integer in the same order, whose maximum vectorises."""
+    return bits ^ ((bits >> 63) & (2**63 - 1))
+
+
+@inlined
+def _extremes(x: Pointer, n: int, start: float) -> tuple[float, float]:
+    low = high = _ranked(np.int64(to_bits(start)))
+    for j in range(n):
+        rank = _ranked(np.int64(to_bits(x[j])))
+        low, high = min(low, rank), max(high, rank)
+    return from_bits(_ranked(low)), from_bits(_ranked(high))
 
 
 @inlined
 def _largest(x: Pointer, n: int) -> float:
-    largest = 0.0
-    for j in range(n):
-        largest = max(largest, abs(x[j]))
-    return largest
+    low, high = _extremes(x, n, 0.0)
+    return max(-low, high)
 
 
-@routine(*CURVATURE, fastmath=True)
+@routine(*CURVATURE)
 def squared_half_range(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, r: float) -> float:
-    low = high = x[0] if n == d else 0.0
-    for j in range(n):
-        low, high = min(low, x[j]), max(high, x[j])
-    return float(0.25 * (high - low) ** 2)
+    low, high = _extremes(x, n, x[0] if n == d else 0.0)
+    return 0.25 * (high - low) ** 2
 
 
-@routine(*CURVATURE, fastmath=True)
+@routine(*CURVATURE)
 def squared_largest(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, r: float) -> float:
     return float(memory[PARAMETER] * _largest(x, n) ** 2)
 
 
-@routine(*CURVATURE, fastmath=True)
+@routine(*CURVATURE)
 def squared_p_norm(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, r: float) -> float:
     largest, p, total = _largest(x, n), memory[PARAMETER], 0.0
     if largest == 0.0:
@@ -131,7 +150,7 @@ def squared_p_norm(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, r: 
     return float((p - 1.0) * largest**2 * total ** (2.0 / p))
 
 
-@routine(*CURVATURE, fastmath=True)
+@routine(*CURVATURE)
 def weighted_size(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, r: float) -> float:
     """Unnormalised weights have no fixed curvature: it grows with the prediction and the slope."""
     reach = 0.0

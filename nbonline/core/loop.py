@@ -5,7 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from nbonline.core.arrays import Floats, Ints, Matrix, constant
+from nbonline.core.arrays import Floats, Ints
+from nbonline.core.checksum import Hashes, row_hash
 from nbonline.core.compiling import compiled
 from nbonline.core.links import HEADER, SCALE
 from nbonline.core.losses import row_slopes
@@ -16,12 +17,16 @@ from nbonline.core.routines import Pointer, call, inlined, pointer, prefetch
 LAST_RATE, LARGEST_CURVATURE, NATURAL_SIZE = range(3)
 TOTALS = 3
 
+# Waiting for memory costs as much as learning. So rows are worked in strips, between which those
+# further ahead are fetched: half during the dot product, and half during the step.
+STRIP, AHEAD = 256, 512
+
 
 class Rule(NamedTuple):
     """One choice of parts. Routines are addresses, and 0 leaves one out."""
 
     loss: tuple[int, bool, float, float]
-    rate: int
+    rate: int = 0
     link: int = 0
     curvature: int = 0
     projection: int = 0
@@ -51,35 +56,32 @@ class Memory(NamedTuple):
     totals: Floats
 
 
-def flattened(X: Matrix) -> tuple[Any, Any, Any]:
-    """Values, coordinates and row starts, typed alike for any rows so that loops compile once."""
-    if isinstance(X, np.ndarray):
-        return constant(X), _NO_COORDINATES, _NO_STARTS
-    return constant(X.data), constant(X.indices, np.int32), constant(X.indptr, np.int64)
-
-
-_NO_COORDINATES, _NO_STARTS = constant([], np.int32), constant([], np.int64)
+@inlined
+def _strip(first: int, n: int, ahead: Pointer) -> Any:
+    """The positions of one strip, having asked for half as many values ahead."""
+    stop = min(first + STRIP, n)
+    for j in range(first, stop, 16):
+        prefetch(ahead, j // 2)
+    return range(first, stop)
 
 
 @inlined
-def _dot(w: Pointer, x: Pointer, at: Pointer, n: int, d: int) -> tuple[float, float, float]:
+def _dot(w: Pointer, x: Pointer, at: Pointer, n: int, d: int, ahead: Pointer) -> Any:
     """w·x, x·x and the number of non-zeros in x."""
     total = squared = non_zeros = 0.0
-    for j in range(n):
-        total += w[j if n == d else at[j]] * x[j]
-        squared += x[j] * x[j]
-        non_zeros += 1.0 if x[j] != 0.0 else 0.0
+    for first in range(0, n, STRIP):
+        for j in _strip(first, n, ahead):
+            total += w[j if n == d else at[j]] * x[j]
+            squared += x[j] * x[j]
+            non_zeros += 1.0 if x[j] != 0.0 else 0.0
     return total, squared, non_zeros
 
 
 @inlined
-def _add(v: Pointer, size: float, x: Pointer, at: Pointer, n: int, d: int) -> None:
-    if n == d:
-        for j in range(n):
-            v[j] += size * x[j]
-    else:
-        for j in range(n):
-            v[at[j]] += size * x[j]
+def _add(v: Pointer, size: float, x: Pointer, at: Pointer, n: int, d: int, ahead: Pointer) -> None:
+    for first in range(0, n, STRIP):
+        for j in _strip(first, n, ahead):
+            v[j if n == d else at[j]] += size * x[j]
 
 
 @inlined
@@ -111,13 +113,15 @@ def learn(
     scores: Floats,
     scratch: Floats,
     snapshots: tuple[Floats, Floats],
+    checksum: tuple[Hashes, Hashes],
 ) -> int:
     """Predict, pay and update on each row. Gives how many were learned: fewer if it blew up.
 
     `sample_weights` and `rates` hold one value a row, or one for all. After each number of rows
     in `marks`, θ and the totals go into `snapshots`. `scratch` has room for one row's slopes.
+    `checksum` has the columns' keys and, unless it is not wanted, room for each row's hash.
     """
-    values, coordinates, starts = rows
+    (values, coordinates, starts), (keys, hashes) = rows, checksum
     k, d = 1 if rule.one_output is not None else len(memory.theta), memory.theta.shape[1]
     sparse = rule.dense is None and len(starts) > 0
     width, totals = memory.link.shape[1], pointer(memory.totals, 0)
@@ -127,22 +131,26 @@ def learn(
         first, n = (starts[t], starts[t + 1] - starts[t]) if sparse else (t * d, d)
         x, at = pointer(values, first), pointer(coordinates, first)
         z, y = pointer(scores, t * k), pointer(labels, t * k)
+        ahead = pointer(values, first + n + AHEAD)
+        further = pointer(values, first + n + AHEAD + n // 2)
 
         B = non_zeros = 0.0
         for c in range(k):
+            linked = pointer(memory.link, c * width + HEADER)
+            w = linked if rule.link else pointer(memory.theta, c * d)
+            score, B, non_zeros = _dot(w, x, at, n, d, ahead)
             if rule.link:
-                score, B, non_zeros = _dot(pointer(memory.link, c * width + HEADER), x, at, n, d)
                 score *= memory.link[c, SCALE]
-            else:
-                score, B, non_zeros = _dot(pointer(memory.theta, c * d), x, at, n, d)
             if not math.isfinite(score):
                 return t
             z[c] = min(score - rule.threshold, rule.ceiling)
 
-        if n != d and t + 1 < len(scores):
-            # Fetch the next row's weights while this row's slope is worked out.
+        # While the processor waits for the slope, fetch the next row's weights and take the hash.
+        if sparse and t + 1 < len(scores):
             for j in range(starts[t + 1], starts[t + 2]):
-                prefetch(pointer(memory.theta, coordinates[j]))
+                prefetch(pointer(memory.theta, 0), coordinates[j])
+        if len(hashes):
+            hashes[t] = row_hash(x, at, n, pointer(keys, 0), sparse)
 
         row_slopes(rule.loss, z, y, k, slopes)
         weight = sample_weights[t if len(sample_weights) > 1 else 0]
@@ -155,10 +163,9 @@ def learn(
                 )
                 B = max(B, bend) if c else bend
         B *= weight
-        given = rates[t if len(rates) > 1 else 0]
-        rate = call(
-            rule.rate, (pointer(memory.tuning, 0), given, B, squared_slope, non_zeros, z[0], y[0])
-        )
+        rate, tuning = rates[t if len(rates) > 1 else 0], pointer(memory.tuning, 0)
+        if rule.rate:
+            rate = call(rule.rate, (tuning, rate, B, squared_slope, non_zeros, z[0], y[0]))
 
         # Scores a million times the labels, with steps that still overshoot, will not come back.
         size = max(totals[NATURAL_SIZE], abs(y[0])) or abs(z[0])
@@ -179,10 +186,10 @@ def learn(
                 velocity = pointer(memory.velocity, c * d)
                 for i in range(d):
                     velocity[i] *= rule.momentum
-                _add(velocity, -rate * slope, x, at, n, d)
-                _add(theta, 1.0, velocity, at, d, d)
+                _add(velocity, -rate * slope, x, at, n, d, further)
+                _add(theta, 1.0, velocity, at, d, d, velocity)
             else:
-                _add(theta, -rate * slope, x, at, n, d)
+                _add(theta, -rate * slope, x, at, n, d, further)
             if rule.decay:
                 for i in range(d):
                     theta[i] += rule.decay * (memory.origin[c, i] - theta[i])

@@ -19,11 +19,6 @@ MEMORY = 10
 
 
 @routine(*RATE)
-def given(_: Pointer, rate: float, B: float, r2: float, n: float, z: float, y: float) -> float:
-    return rate
-
-
-@routine(*RATE)
 def tuned(memory: Pointer, _: float, B: float, r2: float, n: float, z: float, y: float) -> float:
     """η = S√m / (mean B · √Σr²), capped so that a step cannot overshoot on its own row.
 

@@ -39,9 +39,9 @@ class Routine:
         return partial(Routine, **self.options), (self.function, self.arguments)
 
 
-def routine(*arguments: Any, **options: Any) -> Callable[[Callable[..., float]], Routine]:
+def routine(*arguments: Any) -> Callable[[Callable[..., float]], Routine]:
     """Declare a `Routine` that takes arguments of these types."""
-    return lambda function: Routine(stamped(function), arguments, **options)
+    return lambda function: Routine(stamped(function), arguments)
 
 
 def inlined(function: Function) -> Function:
@@ -82,13 +82,24 @@ def from_bits(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
-def prefetch(typing: Any, address: Any) -> Any:
-    """In compiled code, ask the processor to bring this address into its cache."""
+def to_bits(typing: Any, number: Any) -> Any:
+    """In compiled code, the integer that has the bits of this float."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        return builder.bitcast(given[0], ir.IntType(64))
+
+    return numba.uint64(FLOAT), generate
+
+
+@intrinsic
+def prefetch(typing: Any, address: Any, offset: Any) -> Any:
+    """In compiled code, ask the processor to bring `address[offset]` into its cache."""
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
         fetch = builder.module.declare_intrinsic("llvm.prefetch", [byte], kind)
-        builder.call(fetch, [builder.bitcast(given[0], byte), word(0), word(3), word(1)])
+        place = builder.bitcast(builder.gep(given[0], [given[1]]), byte)
+        builder.call(fetch, [place, word(0), word(3), word(1)])
 
-    return numba.void(address), generate
+    return numba.void(address, INT), generate

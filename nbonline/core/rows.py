@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from nbonline.core.arrays import Floats, Matrix
+from nbonline.core.checksum import Checksum
 from nbonline.core.chunk import slice_rows
 
 
@@ -21,6 +22,8 @@ class Rows:
     """How many rows of the run came before these."""
     place: NDArray[Any] | None = None
     """Each row's number in its source, which is the same in every epoch."""
+    checksum: Checksum | None = None
+    """That of `X`, if it has yet to be taken."""
 
     def __len__(self) -> int:
         return len(self.Y)

@@ -123,6 +123,8 @@ class Learner(ABC):
     """What `read` is padded with, on rows from before a feature joined."""
     takes_pairs: ClassVar[bool] = False
     takes_sample_weights: ClassVar[bool] = False
+    checks_rows: ClassVar[bool] = False
+    """Whether it stops at a row that is not finite, so that the stream need not look first."""
     advice: ClassVar[str] = "Lower its rate, or give none and it tunes itself."
     """What to do when it becomes unstable."""
 

@@ -59,6 +59,8 @@ def encoded(chunk: Chunk, loss: Loss) -> Floats:
     if loss.joint:
         return np.asarray(1.0 * (y[:, None] == np.asarray(known)))
     if predicts_classes(loss, schema):
+        if schema.positive and tuple(known) == (_NEGATIVE[loss.labels], 1):
+            return y[:, None]
         positive = (y == known[0]) == (schema.positive == 0)
         ones: Floats = positive.astype(float)[:, None]
         return ones if loss.labels == "probabilities" else 2 * ones - 1

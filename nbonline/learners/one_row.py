@@ -56,6 +56,7 @@ class Shortcut:
             self.scores,
             np.empty(task.outputs),
             tuple(np.empty((0, *state[name].shape)) for name in learner.traced),
+            (constant([], np.uint64), np.empty(0, np.uint64)),
         )
         keys = np.fromiter(map(id, columns), np.intp, len(columns))
         parts = (

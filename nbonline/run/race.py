@@ -121,19 +121,20 @@ class Race:
                 )
 
     def _advance_feed(self, limit: int) -> int:
-        while (chunk := self.feed.take(limit)) is not None:
-            limit = 0
+        trust = next(iter(self.tracks.values())).learner.checks_rows  # which saves a pass
+        while (chunk := self.feed.take(limit, trust)) is not None:
             try:
-                limit = self._offer(chunk)
-            finally:
-                if limit < len(chunk):
-                    self.feed.give_back(chunk, 0)
-            if limit == len(chunk):
-                return limit
+                if not (limit := self._offer(chunk)):
+                    return len(chunk)
+            except BaseException:
+                self.feed.give_back(chunk, 0)
+                raise
+            self.feed.give_back(chunk, 0)
+            trust = False
         return 0
 
     def _offer(self, chunk: Chunk) -> int:
-        """Learn the chunk and give its length, or learn nothing and give a length that may do."""
+        """Learn the chunk and give 0, or learn nothing and give a length to try instead."""
         if 0 < (room := self.history.room_for(chunk)) < len(chunk):
             return room  # a chunk is kept whole or not at all
         history, records = self.history.after(chunk), []
@@ -144,8 +145,10 @@ class Race:
                 if bad.position:
                     return bad.position
                 raise _located(bad, self.history.t, name) from None
+            if chunk.checksum and chunk.checksum.first_bad >= 0:
+                return len(chunk)  # for the feed to check, and to name the row
         self._commit(history, records)
-        return len(chunk)
+        return 0
 
     def _advance_duels(self) -> int:
         if self.adversary is None or self.remaining == 0:

@@ -3,7 +3,6 @@
 from nbonline.streams.adversary import Adversary
 from nbonline.streams.feed import Feed as Feed
 from nbonline.streams.files import read
-from nbonline.streams.hashing import unchanged as unchanged
 from nbonline.streams.pairs import Pairs
 from nbonline.streams.stream import Stream
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from nbonline.core.arrays import Tree
-from nbonline.streams.hashing import Hashes, digest, numbered
+from nbonline.core.checksum import Hashes
+from nbonline.streams.hashing import digest, numbered
 from nbonline.streams.sources.base import Source
 
 CURSORS = 10_000
@@ -28,7 +29,7 @@ class Trail:
     pieces: tuple[Hashes, ...] = ()
 
     def plus(self, hashes: Hashes, keep: int) -> "Trail":
-        longer = Trail((*self.pieces, hashes[-keep:]))
+        longer = Trail((*self.pieces, hashes) if len(hashes) < keep else (hashes[-keep:].copy(),))
         return longer if len(self.pieces) < 64 else Trail((longer.last(keep),))
 
     def last(self, keep: int) -> Hashes:

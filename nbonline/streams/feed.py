@@ -121,11 +121,14 @@ class Feed:
         self._place = replace(place, encoder=encoder, position=position, cursor=cursor)
         self.stream, self._source, self._shelf, self._by_index = stream, source, shelf, by_index
 
-    def take(self, limit: int) -> Chunk | None:
-        """The next rows, at most `limit` and of one schema; None at the end."""
+    def take(self, limit: int, trust: bool = False) -> Chunk | None:
+        """The next rows, at most `limit` and of one schema; None at the end.
+
+        On `trust`, a user's array is not read: the taker must ask its checksum if it is finite.
+        """
         if self._block is None or self._used == len(self._block.chunk):
             self._settle()
-            self._block = self._prepare(limit)
+            self._block = self._prepare(limit, trust)
             if self._block is None:
                 return None
         chunk, start = self._block.chunk, self._used
@@ -278,7 +281,7 @@ class Feed:
             blank &= gaps(rows.faults)
         return np.flatnonzero(~blank) if blank.any() else None
 
-    def _prepare(self, limit: int) -> _Block | None:
+    def _prepare(self, limit: int, trust: bool) -> _Block | None:
         source, encoder = self._source, self._place.encoder
         if source is None or encoder is None:
             return None
@@ -286,6 +289,8 @@ class Feed:
         size = min(size, self._stride or size)
         while rows := self._next_rows(size):
             labelled = self._labelled(rows)
+            if trust and rows.borrowed and labelled is None:
+                rows = replace(rows, trusted=True)
             if labelled is not None and not len(labelled):
                 self._pass_over(rows)
                 continue

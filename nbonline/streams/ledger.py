@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nbonline.core.arrays import Ints, Tree
+from nbonline.core.checksum import Hashes
 from nbonline.streams.cursors import Trail
-from nbonline.streams.hashing import Hashes, numbered
+from nbonline.streams.hashing import numbered
 from nbonline.streams.sources.base import Source
 
 LEDGER = 2**20

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nbonline.core.arrays import Floats, Ints, Matrix
+from nbonline.core.checksum import Checksum, Hashes
 from nbonline.core.chunk import slice_rows, stack_rows
 from nbonline.core.errors import DataError
 from nbonline.streams import hashing
@@ -57,6 +58,8 @@ class Rows:
     """What the source found wrong with each row, or None."""
     borrowed: bool = False
     """Whether `x` is the user's own memory."""
+    trusted: bool = False
+    """Whether whoever takes these rows will check that they are finite."""
 
     def __len__(self) -> int:
         return len(self.places)
@@ -113,26 +116,26 @@ class Rows:
         return error
 
     @cached_property
-    def scanned(self) -> tuple[hashing.Hashes, int]:
-        """A matrix's row hashes, and its first row that is not finite, or -1."""
-        return hashing.scan(self.x)
+    def checksum(self) -> Checksum:
+        """That of a matrix."""
+        return Checksum(self.x)
 
-    def hashes(self) -> hashing.Hashes:
+    def hashes(self) -> Hashes:
         """What tells each row from others: its features, label and index."""
         if isinstance(self.x, dict):
             hashes = np.zeros(len(self), np.uint64)
             for name, values in self.x.items():
                 hashing.add_column(hashes, name_key(name), values)
         else:
-            hashes = self.scanned[0].copy()
+            hashes = self.checksum.hashes.copy()
         if self.partner is not None:
-            hashes += hashing.scan(self.partner)[0] * np.uint64(3)
+            hashes += Checksum(self.partner).hashes * np.uint64(3)
         if self.y is not None:
             for k, values in enumerate(self.y.reshape(len(self), -1).T):
                 hashing.add_column(hashes, f" label {k}", values)
         return hashes if self.index is None else hashes + self.keys()
 
-    def keys(self) -> hashing.Hashes:
+    def keys(self) -> Hashes:
         """A hash of each row's index."""
         assert self.index is not None
         keys = np.zeros(len(self), np.uint64)

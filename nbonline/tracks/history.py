@@ -6,7 +6,6 @@ from typing import Any
 
 from nbonline.core.chunk import Chunk, join
 from nbonline.core.errors import DataError
-from nbonline.streams import unchanged
 from nbonline.tracks.blocks import SMALL, appended, between
 
 KEEP = 512 << 20
@@ -49,7 +48,7 @@ class History:
     def verify(self, start: int, stop: int) -> None:
         """Refuse to use rows that the user has changed since they were learned."""
         for chunk, first, _, _ in between(self.chunks, start, stop):
-            if chunk.checksum is not None and not unchanged(chunk):
+            if chunk.checksum is not None and not chunk.checksum.holds():
                 raise DataError(
                     f"The array that gave rows {first + 1} to {first + len(chunk)} has changed "
                     "since they were learned, so they cannot be read again. Put its values back, "

@@ -51,7 +51,9 @@ class View:
         if chunk.partner is not None and not self.learner.takes_pairs:
             raise DataError(f"{self.learner!r} learns from single rows, not pairs. Use POLA.")
         Y = padded(labels.encoded(chunk, self.task.loss), (len(chunk), self.task.outputs))
-        return Rows(self.inputs(chunk), Y, chunk.weight, start, chunk.place)
+        X, checksum = self.inputs(chunk), chunk.checksum
+        wanted = checksum and checksum.X is X and not checksum.taken
+        return Rows(X, Y, chunk.weight, start, chunk.place, checksum if wanted else None)
 
     def kept(self, history: History, start: int, stop: int) -> list[Rows]:
         return [self.rows(chunk, first) for first, chunk in history.between(start, stop)]

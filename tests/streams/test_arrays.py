@@ -8,7 +8,7 @@ from scipy import sparse
 
 import nbonline as nb
 from nbonline.core.chunk import Chunk, join
-from nbonline.streams import Feed, unchanged
+from nbonline.streams import Feed
 from tests.streams.helpers import drain, fed, learned, prepared, problem
 
 
@@ -46,13 +46,13 @@ def test_rows_are_borrowed_and_any_change_to_them_is_noticed(form):
     X = form(np.where(problem()[0] > 0, 1.0, -1.0))
     values = X.reshape(-1) if form is np.array else X.data
     (chunk,) = drain(nb.Stream(X))
-    assert chunk.nbytes == 0 and unchanged(chunk)
+    assert chunk.nbytes == chunk.checksum.hashes.nbytes and chunk.checksum.holds()
     for at in range(0, 400, 7):
         values[at] *= -1
-        assert not unchanged(chunk)
+        assert not chunk.checksum.holds()
         values[at] *= -1
     values[:8] = np.roll(values[:8], 4)
-    assert not unchanged(chunk)
+    assert not chunk.checksum.holds()
 
 
 @pytest.mark.parametrize("n", [100, 50_000])

@@ -90,7 +90,7 @@ def _sweep(
     for i in range(0, n, 2):  # two rows at a time, so that their slopes overlap
         a, b, at, other = X[i], X[min(i + 1, n - 1)], first + i, first + min(i + 1, n - 1)
         for ahead in range(i * d + 512, min((i + 2) * d + 512, n * d), 8):
-            prefetch(pointer(X, ahead))
+            prefetch(pointer(X, 0), ahead)
         along_a = along_b = 0.0
         for j in range(d):
             along_a += a[j] * step[j]

@@ -9,7 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nbonline.core import links, loop, rates
-from nbonline.core.arrays import Floats, Ints, Matrix, constant, padded
+from nbonline.core.arrays import Floats, Ints, Matrix, constant, flattened, padded
+from nbonline.core.checksum import keys
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.errors import DataError
 from nbonline.core.mirrors import Mirror
@@ -26,7 +27,7 @@ class Additive(Learner):
     """θ ← θ − ηg, and the weights are the link of θ."""
 
     traced = ("theta", "totals")
-    takes_sample_weights = True
+    takes_sample_weights = checks_rows = True
     needs_raw_inputs: ClassVar[bool] = False
 
     @property
@@ -38,18 +39,18 @@ class Additive(Learner):
         """The fields of its `loop.Rule` that go beyond the plain update."""
         return {}
 
-    def rate_rule(self, rows: Rows) -> tuple[Routine, Any]:
-        """The routine that chooses each rate, and the rate given to it: one, or one a row."""
+    def rate_rule(self, rows: Rows) -> tuple[Routine | None, Any]:
+        """Any routine that chooses each rate, and the rate given to it: one, or one a row."""
         rate = getattr(self, "rate", None)
         if rate is None:
             return rates.tuned, 0.0
         if not callable(rate):
-            return rates.given, rate
+            return None, rate
         scheduled = [rate(t) for t in range(rows.start + 1, rows.start + len(rows) + 1)]
         values = np.array(scheduled, float)
         for i in np.flatnonzero(~(np.isfinite(values) & (values > 0)))[:1]:
             require_positive(f"The scheduled rate for row {rows.start + i + 1}", scheduled[i])
-        return rates.given, values
+        return None, values
 
     def first_theta(self, task: Task) -> Floats:
         """θ before any row, one row an output."""
@@ -113,14 +114,14 @@ class Additive(Learner):
             loop.relink(mirror.link.address, state["theta"], state["link"])
         return state
 
-    def rule(self, task: Task, rate_rule: Routine) -> loop.Rule:
+    def rule(self, task: Task, rate_rule: Routine | None) -> loop.Rule:
         """Its parts, as the compiled loop takes them."""
         mirror, loss = self.mirror, task.loss
         # Other losses have bounded slopes, so their weights can only drift.
         steepness = loss.steepness if loss.labels == "numbers" and not mirror.bounded else None
         return loop.Rule(
             loss.address_and_settings,
-            rate_rule.address,
+            rate_rule.address if rate_rule else 0,
             mirror.link.address if mirror.link else 0,
             mirror.curvature.address if mirror.curvature else 0,
             overshoot=2 / steepness if steepness else math.inf,
@@ -132,10 +133,11 @@ class Additive(Learner):
         rate_rule, given = self.rate_rule(rows)
         scores = np.empty(rows.Y.shape)
         snapshots = tuple(np.empty((len(marks), *state[name].shape)) for name in self.traced)
+        hashes = np.empty(len(rows) if rows.checksum else 0, np.uint64)
         learned = loop.learn(
             self.rule(task, rate_rule)._replace(dense=isinstance(rows.X, np.ndarray) or None),
             loop.Memory(*(state[name] for name in loop.Memory._fields)),
-            loop.flattened(rows.X),
+            flattened(rows.X),
             constant(rows.Y),
             constant(1.0 if rows.weight is None else rows.weight),
             constant(given),
@@ -143,7 +145,10 @@ class Additive(Learner):
             scores,
             np.empty(task.outputs),
             snapshots,  # type: ignore[arg-type]
+            (keys(rows.X), hashes),
         )
+        if rows.checksum and learned == len(rows):
+            rows.checksum.accept(hashes)
         return scores[:learned], dict(zip(self.traced, snapshots, strict=True))
 
     def scores(self, state: State, X: Matrix, task: Task) -> Floats:

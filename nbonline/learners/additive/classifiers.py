@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from nbonline.batch.comparators import Comparison, Free
 from nbonline.batch.comparators.separators import Disjunctions, WidestMargin, margin
 from nbonline.core import loop, rates
-from nbonline.core.arrays import Floats, Matrix
+from nbonline.core.arrays import Floats, Matrix, flattened
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.losses import LOSSES, Loss, loss_named
 from nbonline.core.mirrors import Entropic, Euclidean, Exponential, Mirror, Power
@@ -245,7 +245,7 @@ class Winnow(Classifier):
             if progress <= 0:
                 return "the theorem needs a margin above rate · X²/2"
             return float(self.divergence(evidence)[0] / (rate * progress))
-        bits = all(np.isin(loop.flattened(block.X)[0], (0, 1)).all() for block in blocks)
+        bits = all(np.isin(flattened(block.X)[0], (0, 1)).all() for block in blocks)
         if not bits or evidence.comparator_loss[-1] or not math.isclose(rate, DOUBLING):
             return "the theorem needs doubling, 0/1 inputs and labels that are an OR of them"
         return 3 * int(np.count_nonzero(u)) * math.ceil(math.log2(len(u))) + 1

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nbonline.batch.comparators import Comparison, Free
-from nbonline.core.arrays import Floats, Ints, Matrix, constant, padded
+from nbonline.core.arrays import Floats, Ints, Matrix, constant, flattened, padded
 from nbonline.core.chunk import Schema, stack_rows
 from nbonline.core.errors import DataError
-from nbonline.core.loop import flattened
 from nbonline.core.losses import LOSSES, Loss
 from nbonline.core.panel import Panel, Series
 from nbonline.core.rows import Rows

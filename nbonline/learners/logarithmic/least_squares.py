@@ -7,11 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from nbonline.batch.comparators import Comparison, Free
-from nbonline.core.arrays import Floats, Ints, Matrix, constant, padded
+from nbonline.core.arrays import Floats, Ints, Matrix, constant, flattened, padded
 from nbonline.core.chunk import Schema
 from nbonline.core.compiling import compiled
 from nbonline.core.errors import DataError
-from nbonline.core.loop import flattened
 from nbonline.core.losses import LOSSES, Loss
 from nbonline.core.rows import Rows
 from nbonline.learners.base import (

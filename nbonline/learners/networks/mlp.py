@@ -10,10 +10,9 @@ import numpy as np
 from nbonline.batch.checks import require_count
 from nbonline.batch.comparators import Comparison
 from nbonline.batch.objective import Objective
-from nbonline.core.arrays import Floats, Ints, Matrix, constant, padded
+from nbonline.core.arrays import Floats, Ints, Matrix, constant, flattened, padded
 from nbonline.core.chunk import Schema
 from nbonline.core.errors import DataError
-from nbonline.core.loop import flattened
 from nbonline.core.losses import LOSSES, Loss, loss_named
 from nbonline.core.panel import Panel
 from nbonline.core.rows import Rows

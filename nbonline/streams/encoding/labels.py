@@ -29,6 +29,8 @@ def survey(y: Values, target: str, finite: bool) -> dict[str, Any]:
     if y.dtype.kind == "M":
         raise DataError(f"The target {target!r} holds dates. Convert them to numbers.")
     coded = y.dtype.kind not in "iuf"
+    if not coded and not _are_classes(distinct(y[:8]).tolist()):
+        return {"loss": "square"}  # the first few settle it
     found = [label for label in distinct(y).tolist() if label is not None]
     classes = sorted(found, key=lambda label: (isinstance(label, str), label))
     if coded:

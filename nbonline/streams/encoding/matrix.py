@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from nbonline.core.arrays import Matrix, Tree
+from nbonline.core.checksum import Checksum
 from nbonline.core.errors import DataError
 from nbonline.core.names import Names, dump_names
-from nbonline.streams import hashing
 from nbonline.streams.encoding.cells import as_numbers
 from nbonline.streams.encoding.scaling import Moments
 from nbonline.streams.rows import SKIP, Rows, name_key
@@ -59,7 +59,7 @@ class MatrixEncoder:
     ) -> tuple[dict[str, Any], "MatrixEncoder"]:
         """The chunk's feature fields, and the encoder after these rows."""
         rows = self._aligned(rows, source)
-        X, (hashes, bad) = rows.x, rows.scanned
+        X, bad = rows.x, -1 if rows.trusted and self.moments is None else rows.checksum.first_bad
         assert not isinstance(X, dict)
         fields: dict[str, Any] = {}
         after = self
@@ -68,12 +68,12 @@ class MatrixEncoder:
             after = replace(self, moments=self.moments.standardise(filled, X.copy(), learn))
             if bad >= 0 and source.has_gaps:
                 X, fields["missing"] = filled, missing
-                bad = hashing.scan(np.where(missing, 0.0, X))[1]
+                bad = Checksum(np.where(missing, 0.0, X)).first_bad
         self._check(rows, X, bad)
         if rows.partner is not None:
-            self._check(rows, rows.partner, hashing.scan(rows.partner)[1], " of X2")
+            self._check(rows, rows.partner, Checksum(rows.partner).first_bad, " of X2")
         if rows.borrowed and X is rows.x:
-            fields["checksum"] = hashing.digest(hashes)
+            fields["checksum"] = rows.checksum
         return fields | {"X": X, "raw": X}, after
 
     def _aligned(self, rows: Rows, source: Source) -> Rows:

@@ -119,7 +119,7 @@ class TableEncoder:
         keys = [name_key(name) for name in source.names or ()]
         if set(keys) != self.layout.numbers.keys():
             keys = list(self.layout.numbers)
-        if not source.has_gaps and (bad := rows.scanned[1]) >= 0:
+        if not source.has_gaps and (bad := rows.checksum.first_bad) >= 0:
             name = self.layout.slots[keys[np.isfinite(X[bad]).argmin()]].name
             raise rows.bad(bad, f"column {name!r} is not a finite number. Mend it, {SKIP}.")
         return dict(zip(keys, X.T, strict=True)), {}

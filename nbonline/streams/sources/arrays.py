@@ -124,7 +124,7 @@ class ArraySource(Source):
     @property
     def block_rows(self) -> int:
         borrowed = is_sparse(self.X) or (self.X.dtype == np.float64 and self.X.flags.c_contiguous)
-        return super().block_rows * (2 if borrowed else 1)  # nothing is copied
+        return super().block_rows * (8 if borrowed else 1)  # nothing is copied
 
     def gather(self, positions: Ints) -> Rows:
         return self._rows(self.X[positions], positions, positions)
