@@ -154,8 +154,8 @@ def x_log_x(p: Floats) -> Floats:
 
 
 def _logistic(z: Floats, y: Floats, *_: float) -> Floats:
-    loss = np.empty(z.shape)
-    if _cross_entropy(constant(z), constant(np.broadcast_to(y, z.shape)), loss.reshape(-1)):
+    loss, y = np.empty(z.shape), y if y.shape == z.shape else np.broadcast_to(y, z.shape)
+    if _cross_entropy(constant(z), constant(y), loss.reshape(-1)):
         loss += x_log_x(y) + x_log_x(1 - y)  # so that a soft label, too, costs nothing when hit
     return loss
 

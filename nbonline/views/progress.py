@@ -35,7 +35,7 @@ class Strides:
         fitting = learned * STRIDE_SECONDS / max(perf_counter() - start, 1e-6)
         # A short chunk is mostly overhead, so it only counts against the stride if it was slow.
         if fitting > self.rows or fitting < learned:
-            self.rows = max(1, int(min(fitting, 32 * self.rows)))
+            self.rows = max(1, int(min(fitting, 256 * self.rows)))
         return learned
 
 
@@ -51,7 +51,8 @@ def play(run: RunLike, rows: int | None = None) -> None:
     if any(watcher.take_over(rows) for watcher in audience):
         return
     strides, start, bar = Strides(run), perf_counter(), None
-    wanted, ahead, done = float("inf") if rows is None else rows, rows_ahead(run, rows), 0
+    ahead, done = rows_ahead(run, rows), 0
+    wanted = float("inf") if ahead is None else ahead
     visible = kernel.attended() or (sys.stderr is not None and sys.stderr.isatty())
     try:
         while done < wanted and (learned := strides.take(wanted - done)):

@@ -19,6 +19,8 @@ from nbonline.streams.sources.base import Source
 from nbonline.streams.values import TOO_MANY_KEYS
 
 Columns = dict[str, Values]
+_TILE = 2048
+"""Columns are turned into rows this many at a time, while they are in the cache."""
 _ORDER = {"number": 0, "flag": 0, "text": 2, "hashed": 2}
 
 
@@ -191,11 +193,15 @@ def _widened(moments: Moments, layout: Layout, centred: bool) -> Moments:
 
 def _numbers(rows: Rows, columns: Columns, layout: Layout) -> tuple[Floats, Values | None]:
     """The numeric columns side by side, and where they have gaps."""
-    block = np.empty((len(layout.numbers), len(rows)))
-    for j, (key, slot) in enumerate(layout.numbers.items()):
-        block[j] = as_numbers(rows, slot.name, columns[key]) if key in columns else np.nan
-    raw = block.T.copy()
-    if block.min(initial=0) > -LARGEST and block.max(initial=0) < LARGEST:
+    raw, blank = np.empty((len(rows), len(layout.numbers))), np.full(len(rows), np.nan)
+    each = [
+        as_numbers(rows, slot.name, columns[key]) if key in columns else blank
+        for key, slot in layout.numbers.items()
+    ]
+    for first in range(0, len(rows) if each else 0, _TILE):
+        tile = slice(first, first + _TILE)
+        raw[tile] = np.array([values[tile] for values in each]).T
+    if raw.min(initial=0) > -LARGEST and raw.max(initial=0) < LARGEST:
         return raw, None
     for i, j in np.argwhere(np.abs(raw) >= LARGEST)[:1]:
         name = layout.raw_features[j]
