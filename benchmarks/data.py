@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import race, report
+from harness import race, report, report_growth
 
 # isort: split
 import numpy as np
@@ -46,7 +46,7 @@ def csv_file(folder, n=500_000, d=20):
     report(f"{n:,} x {d} CSV, path to weights", times["ours"], "Vowpal Wabbit", times["vw"], 3)
 
 
-def sparse_rows(n=200_000, d=2**18, nonzeros=50):
+def sparse_rows(n, d=2**18, nonzeros=50):
     from scipy import sparse
     from sklearn.linear_model import SGDClassifier
 
@@ -93,11 +93,9 @@ def endless_scaling(rows=500_000):
 
     measure(rows)  # fills Numba's cache, as compiling takes memory
     (short, small), (long, large) = measure(rows), measure(10 * rows)
-    work = f"Endless stream, {10 * rows:,} rows"
-    for ours, theirs, unit, most in ((long, short, "s", 11), (large, small, "MB", 1.1)):
-        verdict = f"at most {most}x, {'met' if ours / theirs <= most else 'missed'}"
-        figures = f"{ours:,.2f} {unit} | {rows:,} rows | {theirs:,.2f} {unit}"
-        print(f"| {work} | {figures} | {ours / theirs:.2f}x | {verdict} |", flush=True)
+    work = f"Endless stream, {10 * rows:,} rows over {rows:,}"
+    report_growth(f"{work}: time", long, short, "s", 11)
+    report_growth(f"{work}: peak memory", large, small, "MB", 1.1)
 
 
 if __name__ == "__main__":
@@ -107,4 +105,5 @@ if __name__ == "__main__":
         endless_scaling()  # first, since a child's peak memory starts from its parent's
         with tempfile.TemporaryDirectory() as folder:
             csv_file(Path(folder))
-        sparse_rows()
+        for n in 200_000, 1_000_000:
+            sparse_rows(n)

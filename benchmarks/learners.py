@@ -52,7 +52,8 @@ def against_scikit_learn(n, d):
         harness.report(f"GD, {loss}, {shape}", times[loss], "scikit-learn", theirs, target)
     if d >= 100:
         for name in ("EG", "EG±"):
-            harness.report(f"{name}, {shape}", times[name], "our GD", times["logistic"], 0.33)
+            work, gd = f"{name} over our GD, {shape}", times["logistic"]
+            harness.report_growth(work, 1e3 * times[name], 1e3 * gd, "ms", 3)
         harness.report(
             f"GD, logistic, {shape}", times["logistic"], "reading X once", times["reading"]
         )

@@ -1,5 +1,6 @@
 """The Numba settings that every compiled loop shares."""
 
+import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -16,14 +17,13 @@ OPTIONS: dict[str, Any] = {
 }
 
 # Numba's cache notices an edit to a function's own file, but not to a file that it calls into.
-_CALLED_FROM_ELSEWHERE = ("checksum", "compiling", "elementary", "loop", "losses", "routines")
-_STAMP = zlib.crc32(
-    b"".join(Path(__file__).with_stem(name).read_bytes() for name in _CALLED_FROM_ELSEWHERE)
-)
+_SOURCES = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+_MARK = re.compile(rb"\n@(compiled|inlined|intrinsic)|\nimport numba")
+_STAMP = zlib.crc32(b"".join(filter(_MARK.search, _SOURCES)))
 
 
 def stamped(function: Function) -> Function:
-    """Name `function` after the core's source, so that a cache of older code is not found."""
+    """Name `function` after all compiled source, so that a cache of older code is not found."""
     function.__qualname__ += f"_{_STAMP:x}"
     return function
 

@@ -109,7 +109,7 @@ def exponential(theta: Pointer, memory: Pointer, at: Pointer, n: int, d: int) ->
 
 
 @inlined
-def _ranked(bits: int) -> int:
+def _ranked(bits: Any) -> Any:
     """Between a float's bits and an integer in the same order, whose maximum vectorises."""
     return bits ^ ((bits >> 63) & (2**63 - 1))
 

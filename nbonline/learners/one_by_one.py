@@ -13,12 +13,11 @@ from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.errors import DataError
 from nbonline.core.rows import Rows
 from nbonline.learners import labels
-from nbonline.learners.additive.base import Additive
 from nbonline.learners.base import BadRow, Learner, State, Task, require_positive
 from nbonline.learners.one_row import Shortcut
 from nbonline.streams import rows as source
 from nbonline.streams.encoding.labels import encode, survey
-from nbonline.streams.values import as_column, plain
+from nbonline.streams.values import are_numbers, as_column, plain
 
 _NO_MARKS = np.empty(0, np.int64)
 _ODDS = {"logistic": 1.0, "tanh": 2.0}
@@ -45,14 +44,18 @@ class OneByOne:
         """Whether a prediction is the score itself."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_shortcut": None}  # it holds addresses; the next row makes another
+        # A shortcut holds addresses; the next row makes another.
+        return vars(self) | {"_state": self._settled(), "_shortcut": None}
+
+    def _settled(self) -> State:
+        return self._shortcut.settled() if self._shortcut else self._state
 
     @property
     def weights(self) -> dict[str, float]:
         """The weights by name."""
         if self._task is None:
             return {}
-        weights = self.learner.current_weights(self._state, self._task).reshape(-1).tolist()
+        weights = self.learner.current_weights(self._settled(), self._task).reshape(-1).tolist()
         return {self.learner.weight_name(i, self._task): w for i, w in enumerate(weights)}
 
     def learn(self, x: Any, y: Any, w: float) -> None:
@@ -121,10 +124,10 @@ class OneByOne:
         self._columns, self._task, self._state, self._shortcut = columns, task, state, None
         if classifies or task.schema.coded or y is None:
             self._codes[y] = float(Y.argmax() if task.loss.joint else Y.item())
-        if isinstance(learner, Additive) and not callable(getattr(learner, "rate", None)):
+        if shortcut := Shortcut.kind_for(learner):
             numbers = task.loss.labels == "numbers" and not task.schema.coded
             codes = None if numbers else self._codes
-            self._shortcut = Shortcut(learner, task, state, rows, columns, codes)
+            self._shortcut = shortcut(learner, task, state, rows, columns, codes)
 
     def _scores(self, x: Any, guess: str) -> tuple[Floats, Task]:
         """Before any label has been seen, the loss is the learner's own or else `guess`."""
@@ -169,6 +172,10 @@ class OneByOne:
 
     def _chunk(self, x: Any, schema: Schema) -> tuple[Chunk, dict[Any, int]]:
         """One row, and the columns with any that it adds. Two dicts in a tuple are a pair."""
+        if type(x) is dict and list(x) == list(self._columns) and are_numbers(x.values()):
+            X = np.array([list(x.values())], float)
+            if math.isfinite(X.sum()):  # the usual row: just like the last
+                return Chunk(schema, X, X), self._columns
         pair = isinstance(x, tuple) and len(x) == 2 and not isinstance(x[0], Real)
         points, columns = [self._numbers(point) for point in (x if pair else [x])], self._columns
         if new := dict.fromkeys(key for point in points for key in point if key not in columns):

@@ -1,4 +1,4 @@
-"""A way into the additive loop that is cheap enough to take for every row.
+"""A way into the additive loop, and Auto's, that is cheap enough to take for every row.
 
 Handing the loop its dozen arrays takes longer than learning a row does, and so does turning a dict
 into an array. So the arrays are bound once, and compiled code reads each dict into one of them
@@ -6,6 +6,7 @@ through Python's C API.
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -22,10 +23,15 @@ from nbonline.core.links import HEADER, SCALE
 from nbonline.core.routines import FLOAT, INT
 from nbonline.core.rows import Rows
 from nbonline.learners.additive.base import Additive
-from nbonline.learners.base import State, Task
+from nbonline.learners.auto import Auto, auto
+from nbonline.learners.auto import loop as auto_loop
+from nbonline.learners.base import Learner, State, Task
+
+_LARGEST = 1e30
+"""Larger values are declined, as they might overflow midway through changing the state."""
 
 
-class Shortcut:
+class Shortcut(ABC):
     """Serves dicts of known features and numbers, changing `state` in place. It declines the rest.
 
     `first` is any row as the learner reads it, which may begin with columns of the learner's own.
@@ -34,45 +40,77 @@ class Shortcut:
 
     def __init__(
         self,
-        learner: Additive,
+        learner: Any,
         task: Task,
         state: State,
         first: Rows,
         columns: dict[Any, int],
         codes: dict[Any, float] | None,
     ) -> None:
-        row, (rate_rule, given) = first.X[0].copy(), learner.rate_rule(first)
+        self.learner, self.task, self.state, row = learner, task, state, first.X[0].copy()
         coordinates, starts = np.arange(len(row), dtype=np.int32), np.zeros(2, np.int64)
         labels, weight = np.zeros(task.outputs), np.ones(1)
         self.scores = np.empty((1, task.outputs))
-        arguments = (
-            learner.rule(task, rate_rule),
-            loop.Memory(*(state[name] for name in loop.Memory._fields)),
-            (constant(row), constant(coordinates, np.int32), constant(starts, np.int64)),
-            constant(labels),
-            constant(weight),
-            constant(given),
-            np.empty(0, np.int64),
-            self.scores,
-            np.empty(task.outputs),
-            tuple(np.empty((0, *state[name].shape)) for name in learner.traced),
-            (constant([], np.uint64), np.empty(0, np.uint64)),
-        )
+        rows = constant(row), constant(coordinates, np.int32), constant(starts, np.int64)
         keys = np.fromiter(map(id, columns), np.intp, len(columns))
+        learn, score, arguments = self._loop(first, (rows, constant(labels), constant(weight)))
         parts = (
             arguments,
             (row, coordinates, starts, keys, id(columns), np.zeros(3, np.intp)),
-            (labels, weight, 0 if codes is None else id(codes)),
+            (labels, weight, 0 if codes is None else id(codes), task.loss.joint),
         )
         self._alive, bound = (parts, columns, codes), _bind(parts)
         # Calling the machine code directly saves Numba looking at the types on each call.
         kind = numba.typeof(bound)
-        self.learn = partial(_learn.compile((kind, _OBJECT, _OBJECT, FLOAT)), bound)
+        self.learn = partial(learn.compile((kind, _OBJECT, _OBJECT, FLOAT)), bound)
         """Of x, y and a sample weight: whether it learned the row."""
-        self.score = partial(_score.compile((kind, _OBJECT)), bound)
+        self.score = partial(score.compile((kind, _OBJECT)), bound)
         """Of x: fills `scores` and gives their sum, which is NaN if it declines."""
         self.rate = getattr(learner, "rate", None)
         """The rate that it was made for."""
+
+    @staticmethod
+    def kind_for(learner: Learner) -> "type[Shortcut] | None":
+        if isinstance(learner, Additive):
+            return None if callable(getattr(learner, "rate", None)) else _ToAdditive
+        return _ToAuto if isinstance(learner, Auto) else None
+
+    @abstractmethod
+    def _loop(self, first: Rows, data: tuple[Any, ...]) -> tuple[Any, Any, tuple[Any, ...]]:
+        """The functions that learn and score, and the loop's arguments, among them `data`."""
+
+    def settled(self) -> State:
+        """The state, with whatever the loop leaves for later."""
+        return self.state
+
+    def _no_snapshots(self) -> tuple[Any, ...]:
+        return tuple(np.empty((0, *self.state[name].shape)) for name in self.learner.traced)
+
+
+class _ToAdditive(Shortcut):
+    def _loop(self, first: Rows, data: tuple[Any, ...]) -> tuple[Any, Any, tuple[Any, ...]]:
+        rate_rule, given = self.learner.rate_rule(first)
+        arguments = (
+            self.learner.rule(self.task, rate_rule),
+            loop.Memory(*(self.state[name] for name in loop.Memory._fields)),
+            *data,
+            constant(given),
+            np.empty(0, np.int64),
+            self.scores,
+            np.empty(self.task.outputs),
+            self._no_snapshots(),
+            (constant([], np.uint64), np.empty(0, np.uint64)),
+        )
+        return _learn, _score, arguments
+
+
+class _ToAuto(Shortcut):
+    def _loop(self, first: Rows, data: tuple[Any, ...]) -> tuple[Any, Any, tuple[Any, ...]]:
+        rest = np.empty((0, 0, 0)), np.empty(0, np.int64), self.scores, self._no_snapshots()
+        return _auto_learn, _auto_score, (*auto.parts(self.state, self.task), *data, *rest)
+
+    def settled(self) -> State:
+        return auto.summed_up(self.state, self.task)
 
 
 class _BoundType(numba.types.StructRef):
@@ -166,22 +204,45 @@ def _read(inputs: Any, x: int) -> bool:
             column = _as_int(found)
         place = own + (column if n == d else i)
         row[place], coordinates[place] = _number(value), own + column
-        if not math.isfinite(row[place]):
+        if not abs(row[place]) < _LARGEST:
             return False
     starts[1] = own + n
     return True
 
 
 @_entry
-def _learn(bound: Any, x: Any, y: Any, w: float) -> bool:
-    labels, weight, codes = bound.outcome
-    label = _number(_dict_get(codes, _address(y)) if codes else _address(y))
-    if not (math.isfinite(label) and 0.0 <= w < math.inf and _read(bound.inputs, _address(x))):
+def _take(bound: Any, x: int, y: int, w: float) -> bool:
+    """Make x, y and w the loop's row, label and sample weight."""
+    labels, weight, codes, joint = bound.outcome
+    label = _number(_dict_get(codes, y) if codes else y)
+    if not (abs(label) < _LARGEST and 0.0 <= w < _LARGEST and _read(bound.inputs, x)):
         return False
-    weight[0], joint = w, bound.arguments[0].loss[1]
+    weight[0] = w
     for c in range(len(labels)):
         labels[c] = (1.0 if c == label else 0.0) if joint else label
-    return loop.learn(*bound.arguments) == 1
+    return True
+
+
+@_entry
+def _learn(bound: Any, x: Any, y: Any, w: float) -> bool:
+    return _take(bound, _address(x), _address(y), w) and loop.learn(*bound.arguments) == 1
+
+
+@_entry
+def _auto_learn(bound: Any, x: Any, y: Any, w: float) -> bool:
+    if not _take(bound, _address(x), _address(y), w):
+        return False
+    auto_loop.learn(*bound.arguments)
+    return True
+
+
+@_entry
+def _auto_score(bound: Any, x: Any) -> float:
+    if not _read(bound.inputs, _address(x)):
+        return math.nan
+    bound.outcome[1][0] = 0.0  # a row with no weight is only scored
+    auto_loop.learn(*bound.arguments)
+    return float(bound.arguments[8].sum())
 
 
 @_entry

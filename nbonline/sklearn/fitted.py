@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from nbonline.core.arrays import Floats, Matrix, constant
+from nbonline.core.arrays import Floats, Matrix, constant, flattened
+from nbonline.core.checksum import Checksum
 from nbonline.core.chunk import Chunk, Schema, slice_rows
 from nbonline.core.compiling import compiled
 from nbonline.core.routines import pointer
@@ -70,30 +71,40 @@ class Fitted:
         """Checked rows. As in a table, only the prepared ones have the constant."""
         schema, (n, d) = self.view.task.schema, X.shape
         width = len(schema.features)
-        if not isinstance(X, np.ndarray):
-            if not np.isfinite(X.data).all():
-                raise _not_finite(
-                    np.searchsorted(X.indptr, np.isfinite(X.data).argmin(), "right") - 1
-                )
-            yield Chunk(schema, X if width == d else _with_constant(X), X)
-            return
-        size = max(BLOCK_VALUES // width, 1)
-        block = np.ones((min(size, n), width))
+        size = max(BLOCK_VALUES * n // (X.size + n), 1)
+        # Reused, as fresh memory costs more than the copy into it.
+        block = np.ones((min(size, n), width)) if isinstance(X, np.ndarray) else None
         for first in range(0, n, size):
-            raw = np.ascontiguousarray(slice_rows(X, first, first + size), np.float64)
-            if not _copied_finite(constant(raw), d, block):
-                raise _not_finite(first + np.isfinite(raw).all(axis=1).argmin())
-            yield Chunk(schema, block[: len(raw)], raw)
-
-
-def _not_finite(row: Any) -> ValueError:
-    return ValueError(f"Row {row} of X contains NaN or infinity. Impute it, or drop the row.")
+            raw = slice_rows(X, first, first + size)
+            if block is None:
+                finite = np.isfinite(raw.data).all()
+                prepared = raw if width == d else _with_constant(raw)
+            else:
+                raw = np.ascontiguousarray(raw, np.float64)
+                finite, prepared = _copied_finite(constant(raw), d, block), block[: len(raw)]
+            if not finite:
+                row = first + Checksum(raw).first_bad
+                raise ValueError(f"Row {row} of X contains NaN or infinity. Impute it, or drop it.")
+            yield Chunk(schema, prepared, raw)
 
 
 def _with_constant(X: Matrix) -> Matrix:
     n, d = X.shape
-    parts = np.insert(X.data, X.indptr[1:], 1.0), np.insert(X.indices, X.indptr[1:], d)
+    parts = _appended(*flattened(X), d)
     return type(X)((*parts, X.indptr + np.arange(n + 1, dtype=X.indptr.dtype)), (n, d + 1))
+
+
+@compiled
+def _appended(values: Floats, columns: Any, starts: Any, d: int) -> tuple[Floats, Any]:
+    """The values and columns of sparse rows, each with a 1 in column d at its end."""
+    n = len(starts) - 1
+    longer, wider = np.empty(starts[n] + n), np.empty(starts[n] + n, np.int32)
+    for t in range(n):
+        x, at, end = pointer(longer, t), pointer(wider, t), starts[t + 1]
+        for j in range(starts[t], end):
+            x[j], at[j] = pointer(values, 0)[j], pointer(columns, 0)[j]
+        x[end], at[end] = 1.0, d
+    return longer, wider
 
 
 @compiled

@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -153,6 +154,10 @@ class Feed:
 
     def encode(self, X: Any) -> Chunk:
         """Rows to predict on, prepared by the statistics so far."""
+        return _as_one(self.encoded(X))
+
+    def encoded(self, X: Any) -> Iterator[Chunk]:
+        """The same, a block at a time."""
         if isinstance(X, Stream):
             source = X.refreshed()
         else:
@@ -168,7 +173,7 @@ class Feed:
         source = self._source
         if source is None or source.length is None or not source.waiting:
             return None
-        return self._applied(source, source.length, source.length + source.waiting)
+        return _as_one(self._applied(source, source.length, source.length + source.waiting))
 
     def notes(self) -> list[str]:
         """What the user should know about rows that were not learned."""
@@ -256,10 +261,9 @@ class Feed:
         rows = block.rows[:used] if block.labelled is None else block.rows[block.labelled[:used]]
         return encoder.learn(rows, self._source)[1]
 
-    def _applied(self, source: Source, start: int, stop: int) -> Chunk:
+    def _applied(self, source: Source, start: int, stop: int) -> Iterator[Chunk]:
         encoder = self._encoder().fitted_to(source, learn=False)
-        chunks = [encoder.apply(rows, source) for rows in source.blocks(start, stop)]
-        return chunks[0] if len(chunks) == 1 else join(chunks)
+        return (encoder.apply(rows, source) for rows in source.blocks(start, stop))
 
     def _next_rows(self, limit: int) -> Rows | None:
         source, start = self._source, self._place.position
@@ -335,3 +339,8 @@ class Feed:
         if note not in self._changes:
             warnings.warn(note, stacklevel=5)
             self._changes = (*self._changes[-9:], note)
+
+
+def _as_one(blocks: Iterator[Chunk]) -> Chunk:
+    chunks = list(blocks)
+    return chunks[0] if len(chunks) == 1 else join(chunks)

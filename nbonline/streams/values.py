@@ -1,8 +1,9 @@
 """Single Python values, and columns of them, as the few types that the encoders know."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -102,6 +103,8 @@ def whole_if_possible(values: Values) -> Values:
 
 def columns_of(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
     """Dicts as columns, with None for an absent key. A nested key is named `outer.inner`."""
+    if (alike := _columns_if_alike(records)) is not None:
+        return alike
     found: dict[str, tuple[str, dict[int, Any]]] = {}
     spelled: dict[Any, dict[int, Any]] = {}
 
@@ -126,6 +129,24 @@ def columns_of(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
             raise DataError(f"Row {at + 1}: {TOO_MANY_KEYS}")
     rows = range(len(records))
     return {name: list(map(values.get, rows)) for name, values in found.values()}
+
+
+def _columns_if_alike(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]] | None:
+    """The quick way, for flat dicts that all have the same keys in the same order."""
+    if set(map(type, records)) != {dict}:
+        return None
+    keys = list(records[0])
+    if len(set(map(name_key, keys))) < len(keys) or not all(map(keys.__eq__, map(list, records))):
+        return None
+    cells: list[Any] = list(chain.from_iterable(map(dict.values, records)))  # type: ignore[arg-type]
+    if dict in set(map(type, cells)):
+        return None
+    return {" ".join(str(key).split()): cells[j :: len(keys)] for j, key in enumerate(keys)}
+
+
+def are_numbers(values: Iterable[Any]) -> bool:
+    """Whether all are Python's own numbers, or None."""
+    return set(map(type, values)) <= {int, float, type(None)}
 
 
 def to_word(value: Any) -> str | None:

@@ -194,6 +194,9 @@ class Track:
         record = self._sound()
         return record.view.learner.scores(record.state, self._inputs(chunk), record.view.task)
 
+    def _scored(self, X: Any) -> Floats:
+        return np.concatenate([self.scores(chunk) for chunk in self.feed.encoded(X)])
+
     def _inputs(self, chunk: Chunk) -> Any:
         # The feed may already know a feature that no learned row has had.
         X, view = self.begun.view.learner.read(chunk), self.begun.view
@@ -202,11 +205,11 @@ class Track:
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Values, or labels as they were given, for rows in any form that a stream takes."""
-        return labels.decoded(self.scores(self.feed.encode(X)), self.begun.view.task)
+        return labels.decoded(self._scored(X), self.begun.view.task)
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes`, one column each."""
-        loss, scores = self.begun.view.task.loss, self.scores(self.feed.encode(X))
+        loss, scores = self.begun.view.task.loss, self._scored(X)
         if loss.joint:
             return loss.transfer(scores)
         if loss.name not in ("logistic", "tanh"):

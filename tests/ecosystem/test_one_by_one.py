@@ -26,6 +26,19 @@ def raced(learner, rows):
     return run["it"]
 
 
+@pytest.mark.parametrize("learner", [nb.Auto, nb.GD, nb.RLS])
+def test_a_prediction_changes_nothing(learner):
+    rng, asked, quiet = np.random.default_rng(0), learner(), learner()
+    for t in range(40):
+        # "late" is known but zero at first, so a question is the first to give it a size.
+        x = {"a": rng.normal(), "late": rng.normal() * (t > 20)}
+        asked.predict_one({"a": 3.0, "late": 1e3})
+        for model in asked, quiet:
+            model.learn_one(x, x["a"] - x["late"])
+    assert weights(asked) == weights(quiet)
+    assert weights(pickle.loads(pickle.dumps(asked))) == weights(quiet)
+
+
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_every_learner_agrees_with_a_run(case):
     *points, y = arrays = case.arrays(np.random.default_rng(0), 60)

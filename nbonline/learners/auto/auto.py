@@ -92,17 +92,14 @@ class Auto(Learner):
         state["active"] = np.ones(MEMBERS + 1)
         state["active"][STEPPERS:EXACT], state["active"][EXACT] = bool(filters), bool(exact)
         state |= {"weights": np.empty((k, d)), "intercept": np.empty(k)}
-        loop.as_one_model(*_parts(state, task), state["weights"], state["intercept"])
-        return state
+        return summed_up(state, task)
 
     def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
         learned = self._pass(state, rows, task, marks)
-        loop.as_one_model(*_parts(state, task), state["weights"], state["intercept"])
+        summed_up(state, task)
         return learned
 
     def scores(self, state: State, X: Matrix, task: Task) -> Floats:
-        # Rows with no weight teach it nothing, but the loop works in these arrays.
-        state = state | {name: state[name].copy() for name in ("mixers", *Factor._fields)}
         n = X.shape[0]
         return self._pass(state, Rows(X, np.zeros((n, task.outputs)), np.zeros(n)), task)[0]
 
@@ -128,7 +125,7 @@ class Auto(Learner):
         taken = {name: np.empty((len(marks), *state[name].shape)) for name in self.traced}
         data = flattened(rows.X), constant(rows.Y), constant(rows.weighted(np.ones(len(rows))))
         buffers = tuple(taken.values())
-        loop.learn(*_parts(state, task), *data, promised, marks, scores, buffers)  # type: ignore[arg-type]
+        loop.learn(*parts(state, task), *data, promised, marks, scores, buffers)  # type: ignore[arg-type]
         return scores, taken
 
     def weights(self, snapshots: Snapshots, task: Task) -> Floats:
@@ -172,7 +169,13 @@ class Auto(Learner):
         return Panel("Members", series, ylabel="share", ylim=(0, 1), note=note)
 
 
-def _parts(state: State, task: Task) -> tuple[loop.Memory, Factor, bool]:
+def summed_up(state: State, task: Task) -> State:
+    """`state`, with its weights and intercept brought up to date."""
+    loop.as_one_model(*parts(state, task), state["weights"], state["intercept"])
+    return state
+
+
+def parts(state: State, task: Task) -> tuple[loop.Memory, Factor, bool]:
     """The first arguments of the compiled functions."""
     memory = loop.Memory(*(state[name] for name in loop.Memory._fields))
     return memory, Factor(*(state[name] for name in Factor._fields)), task.loss.name != "square"

@@ -23,9 +23,12 @@ class Factor(NamedTuple):
 
 @compiled
 def rotate_in(factor: Factor, x: Floats, y: float, weight: float) -> tuple[float, float]:
-    """Learn a row, overwriting x. Gives w·x as it was before, and 1/(1 + weight·xᵀA⁻¹x)."""
+    """Learn a row, overwriting x. Gives w·x as it was before, and 1/(1 + weight·xᵀA⁻¹x).
+
+    A row with no weight changes nothing.
+    """
     upper, diagonal, rotated, ridge = factor
-    for i in range(len(x)):
+    for i in range(len(x) if weight else 0):
         if ridge[i] == 0.0:  # earlier rows were zero here, so it might have been there all along
             ridge[i] = diagonal[i] = x[i] * x[i]
     score, shrink = 0.0, 1.0
@@ -33,7 +36,7 @@ def rotate_in(factor: Factor, x: Floats, y: float, weight: float) -> tuple[float
         if x[i] == 0.0 or diagonal[i] == 0.0:
             continue
         lead, grown = x[i], diagonal[i] + weight * shrink * x[i] * x[i]
-        keep, take = diagonal[i] / grown, weight * shrink * lead / grown
+        keep, take = diagonal[i] / grown if weight else 1.0, weight * shrink * lead / grown
         row, rest = upper[i, i + 1 :], x[i + 1 :]
         for j in range(len(rest)):
             row[j], rest[j] = keep * row[j] + take * rest[j], rest[j] - lead * row[j]

@@ -84,8 +84,8 @@ class LeastSquares(Learner):
         return self._finished(X @ state["weights"])
 
     def _finished(self, scores: Floats) -> Floats:
-        limit = getattr(self, "clip", None) or math.inf
-        return np.clip(scores, -limit, limit)[:, None]
+        limit = getattr(self, "clip", None)
+        return (scores.clip(-limit, limit) if limit else scores)[:, None]
 
     def comparison(self, task: Task) -> Comparison:
         return Free(task.loss)

@@ -13,7 +13,15 @@ from nbonline.streams.encoding.cells import first_kind
 from nbonline.streams.rows import Rows, Values, gaps, name_key
 from nbonline.streams.sources.arrays import as_matrix, feature_names, is_sparse
 from nbonline.streams.sources.base import Column, Options, Source
-from nbonline.streams.values import MISSING, as_column, as_index, columns_of, plain, to_number
+from nbonline.streams.values import (
+    MISSING,
+    are_numbers,
+    as_column,
+    as_index,
+    columns_of,
+    plain,
+    to_number,
+)
 
 PATIENCE = 0.05
 """Seconds after which a slow source gives the rows that it has."""
@@ -26,7 +34,9 @@ Item = tuple[Any, Any]
 def is_pair(item: Any) -> bool:
     """Whether an item is `(x, y)` rather than a row of two numbers."""
     pair = isinstance(item, tuple | list) and len(item) == 2
-    return pair and not isinstance(item[0], str) and np.iterable(item[0]) and np.ndim(item[1]) < 2
+    if not pair or isinstance(item[0], str) or not np.iterable(item[0]):
+        return False
+    return isinstance(item[1], int | float | str) or np.ndim(item[1]) < 2
 
 
 def snapshot(item: Any) -> Item:
@@ -34,7 +44,7 @@ def snapshot(item: Any) -> Item:
     x, y = item if is_pair(item) else (item, _NO_LABEL)
     if isinstance(y, np.ndarray | list):
         y = np.array(y) if np.size(y) > 1 else np.asarray(y).item()
-    if isinstance(x, Mapping):
+    if isinstance(x, dict | Mapping):
         return dict(x), y
     return (x.copy() if hasattr(x, "copy") else x), y
 
@@ -138,7 +148,7 @@ def rows_of(items: Sequence[Item], start: int, source: Source) -> Rows:
     options, paired = source.options, source.target is not None and not source.options.target
     xs = [x for x, _ in items]
     try:
-        x = _table(xs, options) if source.records else _matrix(xs, len(source.names or ()), options)
+        x = columns_of(xs) if source.records else _matrix(xs, len(source.names or ()), options)
         y = None
         if paired:
             labels = [None if label is _NO_LABEL else label for _, label in items]
@@ -157,7 +167,7 @@ def rows_of(items: Sequence[Item], start: int, source: Source) -> Rows:
         if name is None:
             return None
         key = next((key for key in x if name_key(key) == name_key(name)), name)
-        values = x.pop(key, [None] * len(items))
+        values = _tidied(x.pop(key, [None] * len(items)), options)
         return as_column([_number_if_spelled(value) for value in values], name)
 
     y = y if paired else pop(options.target)
@@ -165,7 +175,7 @@ def rows_of(items: Sequence[Item], start: int, source: Source) -> Rows:
     for name in options.drop:
         pop(name)
     if isinstance(x, dict):
-        x = {name: _column(values) for name, values in x.items()}
+        x = {name: _column(values, options) for name, values in x.items()}
     index = None if index is None else as_index(index)
     return Rows(x, range(start, start + len(items)), y=y, weight=weight, index=index)
 
@@ -182,7 +192,8 @@ def _matrix(xs: list[Any], d: int, options: Options) -> Any:
     return X
 
 
-def _table(records: list[Any], options: Options) -> dict[str, Any]:
+def _tidied(values: list[Any], options: Options) -> list[Any]:
+    """Plain values, with None for each gap."""
     markers = set(options.missing)
 
     def cell(value: Any) -> Any:
@@ -192,7 +203,7 @@ def _table(records: list[Any], options: Options) -> dict[str, Any]:
                 return None
         return None if markers and value in markers else value
 
-    return {name: list(map(cell, values)) for name, values in columns_of(records).items()}
+    return list(map(cell, values))
 
 
 def _number_if_spelled(value: Any) -> Any:
@@ -200,14 +211,12 @@ def _number_if_spelled(value: Any) -> Any:
     number = to_number(value) if isinstance(value, str) else None
     if number is None or number != number:
         return value
-    return (
-        int(number)
-        if value.lstrip("+-").isdigit()
-        else value.lower() == "true"
-        if value.lower() in ("true", "false")
-        else number
-    )
+    if value.lower() in ("true", "false"):
+        return bool(number)
+    return int(number) if value.lstrip("+-").isdigit() else number
 
 
-def _column(values: list[Any]) -> Values:
-    return np.array(values, float if set(map(type, values)) <= {int, float, type(None)} else object)
+def _column(values: list[Any], options: Options) -> Values:
+    numbers = not options.missing and are_numbers(values)
+    numbers = numbers or are_numbers(values := _tidied(values, options))
+    return np.array(values, float if numbers else object)

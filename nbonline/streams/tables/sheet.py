@@ -10,7 +10,7 @@ import polars as pl
 from nbonline.core.arrays import Ints
 from nbonline.core.errors import DataError
 from nbonline.streams.rows import name_key
-from nbonline.streams.values import columns_of, plain
+from nbonline.streams.values import are_numbers, columns_of, plain
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def unnamed(position: int) -> str:
 
 def series_of(values: Sequence[Any]) -> pl.Series:
     """Python values as a column of one type, or else of text."""
-    items = [plain(value) for value in values]
+    items = values if are_numbers(values) else [plain(value) for value in values]
     types = set(map(type, items)) - {type(None)}
     if types == {int, float}:
         return pl.Series(items, dtype=pl.Float64, strict=False)
