@@ -9,6 +9,9 @@ const [LEAST_WIDTH, GAP] = [255, 14];
 /** What a card fixes when it is built. A panel that differs in these gets a new card. */
 const build = (p: Panel) => JSON.stringify([p.xlabel, p.ylabel, p.over_time, p.axes, !p.image]);
 
+/** "weights:gd" is one learner's panel of the kind "weights". */
+const isOfKind = (name: string, kind: string) => name === kind || name.startsWith(`${kind}:`);
+
 export function plots(model: Model, root: HTMLElement): View {
   const grid = element("div", "nbo-grid");
   const picker = element("div", "nbo-picker", { role: "group", "aria-label": "Panels" });
@@ -42,12 +45,14 @@ export function plots(model: Model, root: HTMLElement): View {
       picker.dataset.choices = choices.join();
       picker.replaceChildren(...choices.map((name) => button(name, () => toggle(name))));
     }
-    choices.forEach((name, i) => press(picker.children[i] as HTMLElement, chosen.includes(name)));
+    const buttons = [...picker.children] as HTMLElement[];
+    choices.forEach((name, i) => press(buttons[i], chosen.some((one) => isOfKind(one, name))));
   }
 
   function toggle(name: string) {
     const names = model.get<string[] | null>("names") ?? model.get<Frame>("frame").chosen!;
-    save(model, "names", names.includes(name) ? names.filter((n) => n !== name) : [...names, name]);
+    const others = names.filter((one) => !isOfKind(one, name));
+    save(model, "names", others.length < names.length ? others : [...names, name]);
   }
 
   function draw() {
