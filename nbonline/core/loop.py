@@ -20,6 +20,9 @@ TOTALS = 3
 # Waiting for memory costs as much as learning. So rows are worked in strips, between which those
 # further ahead are fetched: half during the dot product, and half during the step.
 STRIP, AHEAD = 256, 512
+# Up to this many, weights stay in the processor's cache, and fetching them ahead only costs time.
+CACHED_WEIGHTS = 2**18
+_NO_COORDINATES = np.empty(0, np.int32)
 
 
 class Rule(NamedTuple):
@@ -95,7 +98,7 @@ def _copy(source: Any, snapshots: Any, position: int) -> None:
 def relink(link: int, theta: Floats, memory: Floats) -> None:
     """Fill a link's memory from θ."""
     outputs, d = theta.shape
-    everywhere = pointer(np.empty(0, np.int32), 0)
+    everywhere = pointer(_NO_COORDINATES, 0)
     for c in range(outputs):
         arguments = (pointer(theta, c * d), pointer(memory, c * memory.shape[1]), everywhere, d, d)
         memory[c, SCALE] = call(link, arguments)
@@ -146,7 +149,7 @@ def learn(
             z[c] = min(score - rule.threshold, rule.ceiling)
 
         # While the processor waits for the slope, fetch the next row's weights and take the hash.
-        if sparse and t + 1 < len(scores):
+        if sparse and k * d > CACHED_WEIGHTS and t + 1 < len(scores):
             for j in range(starts[t + 1], starts[t + 2]):
                 prefetch(pointer(memory.theta, 0), coordinates[j])
         if len(hashes):

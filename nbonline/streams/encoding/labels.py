@@ -126,7 +126,8 @@ def _novel(y: Values, known: tuple[Any, ...]) -> Ints:
             return first
     if 0 < len(known) <= 2 and _only(numbers, float(known[0]), float(known[-1])):
         return np.empty(0, np.int64)
-    return _first_appearances(numbers, np.array(known, np.float64), limits.CLASSES + 1)
+    found, slots = np.empty(limits.CLASSES + 1, np.int64), np.full(4096, np.nan)
+    return found[: _first_appearances(numbers, np.array(known, np.float64), slots, found)]
 
 
 @compiled
@@ -138,9 +139,8 @@ def _only(y: Floats, one: float, other: float) -> bool:
 
 
 @compiled
-def _first_appearances(y: Floats, known: Floats, most: int) -> Ints:
-    slots = np.full(4096, np.nan)  # an open hash table, at most half full
-    found = np.empty(most, np.int64)
+def _first_appearances(y: Floats, known: Floats, slots: Floats, found: Ints) -> int:
+    """Fill `found`, and give how many. `slots` is an open hash table, at most half full."""
     count = 0
     for i in range(-len(known), len(y)):
         value = known[i] if i < 0 else y[i]
@@ -154,6 +154,6 @@ def _first_appearances(y: Floats, known: Floats, most: int) -> Ints:
             if i >= 0:
                 found[count] = i
                 count += 1
-                if count == most:
+                if count == len(found):
                     break
-    return found[:count]
+    return count
