@@ -15,7 +15,8 @@ from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss, loss_named
 from nbonline.core.rows import Rows
 from nbonline.learners import GD
-from nbonline.learners.base import Learner, State
+from nbonline.learners.base import Learner
+from nbonline.learners.evidence import State
 from nbonline.streams import Feed, Stream
 from nbonline.tracks.view import View
 

@@ -10,7 +10,8 @@ from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.classes import as_array
 from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss
-from nbonline.learners.base import BadRow, Task
+from nbonline.learners.base import BadRow
+from nbonline.learners.evidence import Task
 
 # The label that stands for the negative class; the positive one is 1.
 _NEGATIVE = {"probabilities": 0.0, "spins": -1.0, "signs": -1.0}

@@ -13,7 +13,8 @@ from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.errors import DataError
 from nbonline.core.rows import Rows
 from nbonline.learners import labels
-from nbonline.learners.base import BadRow, Learner, State, Task, require_positive
+from nbonline.learners.base import BadRow, Learner, require_positive
+from nbonline.learners.evidence import State, Task
 from nbonline.learners.one_row import Shortcut
 from nbonline.streams import rows as source
 from nbonline.streams.encoding.labels import encode, survey

@@ -25,7 +25,8 @@ from nbonline.core.rows import Rows
 from nbonline.learners.additive.base import Additive
 from nbonline.learners.auto import Auto, auto
 from nbonline.learners.auto import loop as auto_loop
-from nbonline.learners.base import Learner, State, Task
+from nbonline.learners.base import Learner
+from nbonline.learners.evidence import State, Task
 
 _LARGEST = 1e30
 """Larger values are declined, as they might overflow midway through changing the state."""

@@ -11,7 +11,8 @@ from nbonline.core.checksum import Checksum
 from nbonline.core.chunk import Chunk, Schema, slice_rows
 from nbonline.core.compiling import compiled
 from nbonline.core.routines import pointer
-from nbonline.learners.base import BadRow, Learner, State
+from nbonline.learners.base import BadRow, Learner
+from nbonline.learners.evidence import State
 from nbonline.tracks.view import View
 
 BLOCK_VALUES = 1 << 19

@@ -10,7 +10,7 @@ import numpy as np
 
 from nbonline.core.arrays import Tree
 from nbonline.core.checksum import Hashes
-from nbonline.streams.hashing import digest, numbered
+from nbonline.streams.hashing import digest, numbered, repeats
 from nbonline.streams.sources.base import Source
 
 CURSORS = 10_000
@@ -153,10 +153,14 @@ def _edited_end(source: Source, cursor: Cursor) -> int:
     if not settled and len(last) and (same_file or digest(_hashes(source, 0, 1)) == cursor.head):
         # Rows may have been put in or taken out, so look for the last few elsewhere.
         new = _hashes(source, 0, source.length or 0)
+        varied = repeats(new) < 0.1
         for back, anchor in enumerate(last[:-4:-1], 1):
             ends = np.flatnonzero(new[: len(new) + 1 - back] == anchor) + back
             for end in ends[np.argsort(np.abs(ends - cursor.rows))[:20]].tolist():
-                if len(np.intersect1d(new[max(0, end - 2 * len(last)) : end], last)) > enough:
+                near = new[max(0, end - 2 * len(last)) : end]
+                # Rows that repeat a lot turn up anywhere, so those must also be in order.
+                in_order = varied or np.array_equal(near[-32:], last[-32:])
+                if in_order and len(np.intersect1d(near, last)) > enough:
                     return int(end)
     return cursor.rows if in_place else 0
 

@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,50 +11,19 @@ import numpy as np
 from nbonline.core.arrays import Ints, Tree
 from nbonline.core.chunk import Chunk, Schema, join
 from nbonline.core.errors import DataError
-from nbonline.streams import cursors
+from nbonline.streams import cursors, resuming
 from nbonline.streams.cursors import Cursor
 from nbonline.streams.encoding.encoder import Encoder
 from nbonline.streams.ledger import Ledger
+from nbonline.streams.place import Block, Place
 from nbonline.streams.rows import Rows, gaps
-from nbonline.streams.sources.arranged import selected
-from nbonline.streams.sources.base import Options, Source
+from nbonline.streams.sources.base import SPELLING, Options, Source
 from nbonline.streams.sources.iterables import EXHAUSTED, IterableSource, Tap
 from nbonline.streams.sources.opening import is_table
 from nbonline.streams.sources.questions import open_questions
 from nbonline.streams.stream import Stream
 
 _TAPS = 16
-
-
-@dataclass(frozen=True)
-class _Place:
-    """Everything that depends on the rows consumed."""
-
-    encoder: Encoder | None = None
-    position: int = 0
-    cursor: Cursor | None = None
-    """None on a one-shot source, and where the ledger identifies rows."""
-    ledger: Ledger = field(default_factory=Ledger)
-    unlabelled: int = 0
-    skipped: int = 0
-    spent: int = 0
-    """Rows of one-shot sources, which cannot be had again."""
-
-
-@dataclass(frozen=True)
-class _Block:
-    """Rows prepared from the feed's place on, to be handed out in parts."""
-
-    rows: Rows
-    labelled: Ints | None
-    """The positions in `rows` that the chunk was made from, unless it is all of them."""
-    chunk: Chunk
-    encoder: Encoder
-    """The encoder after the whole chunk."""
-
-    def span(self, used: int) -> int:
-        """How many source rows the chunk's first `used` rows account for."""
-        return used if self.labelled is None or not used else int(self.labelled[used - 1]) + 1
 
 
 class Feed:
@@ -69,13 +38,14 @@ class Feed:
     def __init__(self) -> None:
         self.stream: Stream | None = None
         self._source: Source | None = None
-        self._place = _Place()
-        self._block: _Block | None = None
+        self._place = Place()
+        self._block: Block | None = None
         self._used = 0
         self._shelf: tuple[Cursor, ...] = ()
         self._taps: dict[int, Tap] = {}
         """The latest iterables, by identity, with the rows drawn from them but not used."""
-        self._by_index = False
+        self._spelling = Options()
+        """How the latest data wrote gaps, numbers and dates, which rows to predict on will too."""
         self._changes: tuple[str, ...] = ()
         self._stride = 0
         """After a chunk is cut short, how many rows to try next; 0 for any number."""
@@ -106,21 +76,17 @@ class Feed:
         else:
             encoder = place.encoder.fitted_to(source)
         cursor, shelf, changed = place.cursor, self._shelf, list[str]()
-        by_index = source.length is not None and source.index is not None and stream.epochs == 1
         if not (source is self._source and cursor and cursor.still_fits(source)):
             cursor, shelf = None, cursors.shelve(shelf, cursor)
-            if by_index:
-                new, changed = place.ledger.sift(source)
-                if new is not None:
-                    source = selected(source, new)
-            elif source.length is not None:
-                cursor, shelf, changed = cursors.resume(source, shelf)
+            if source.length is not None:
+                source, cursor, shelf, changed = resuming.resume(source, shelf, place.ledger)
         if changed:
             self._report(changed)
         position = cursor.rows if cursor else 0
         self._stride = 16 if source.length is None else 0
         self._place = replace(place, encoder=encoder, position=position, cursor=cursor)
-        self.stream, self._source, self._shelf, self._by_index = stream, source, shelf, by_index
+        self.stream, self._source, self._shelf = stream, source, shelf
+        self._spelling = source.options.spelling()
 
     def take(self, limit: int, trust: bool = False) -> Chunk | None:
         """The next rows, at most `limit` and of one schema; None at the end.
@@ -161,17 +127,18 @@ class Feed:
         if isinstance(X, Stream):
             source = X.refreshed()
         else:
-            encoder, options = self._encoder(), self.stream.options if self.stream else Options()
+            encoder = self._encoder()
             known = encoder.kinds() if is_table(X) else None
-            source = open_questions(X, options, known, len(encoder.schema.raw_features))
+            source = open_questions(X, self._spelling, known, len(encoder.schema.raw_features))
         if source.length is None:
             raise DataError("Predicting would use up this iterator. Pass a list of its rows.")
         return self._applied(source, 0, source.length + source.waiting)
 
     def pending(self) -> Chunk | None:
         """The trailing rows that have no label yet."""
-        source = self._source
-        if source is None or source.length is None or not source.waiting:
+        if (source := self._source) is None:
+            raise ValueError("The run has no data to find unlabelled rows in. Stream some first.")
+        if source.length is None or not source.waiting:
             return None
         return _as_one(self._applied(source, source.length, source.length + source.waiting))
 
@@ -209,19 +176,20 @@ class Feed:
             "unlabelled": place.unlabelled,
             "skipped": place.skipped,
             "changes": list(self._changes),
+            "spelling": {name: getattr(self._spelling, name) for name in SPELLING},
         }
 
     @classmethod
     def restore(cls, tree: Tree) -> "Feed":
         feed = cls()
-        feed._place = _Place(
+        feed._place = Place(
             encoder=Encoder.restore(tree["encoder"]) if tree["encoder"] else None,
             ledger=Ledger.restore(tree["ledger"]),
             unlabelled=tree["unlabelled"],
             skipped=tree["skipped"],
         )
         feed._shelf = cursors.restore_cursors(tree["cursors"])
-        feed._changes = tuple(tree["changes"])
+        feed._changes, feed._spelling = tuple(tree["changes"]), Options(**tree["spelling"])
         return feed
 
     def _spent(self) -> int:
@@ -246,7 +214,7 @@ class Feed:
     def _pass_over(self, rows: Rows, skipped: int = 0) -> None:
         assert self._source is not None
         self._source.used_up_to(rows, len(rows))
-        self._advance(rows, unlabelled=len(rows) - skipped, skipped=skipped)
+        self._place = self._place.after(rows, self._source, np.empty(0, np.int64), skipped)
 
     def _encoder(self) -> Encoder:
         """The encoder after the rows handed out, which may be midway through a block."""
@@ -285,7 +253,7 @@ class Feed:
             blank &= gaps(rows.faults)
         return np.flatnonzero(~blank) if blank.any() else None
 
-    def _prepare(self, limit: int, trust: bool) -> _Block | None:
+    def _prepare(self, limit: int, trust: bool) -> Block | None:
         source, encoder = self._source, self._place.encoder
         if source is None or encoder is None:
             return None
@@ -304,38 +272,28 @@ class Feed:
             self._stride = 2 * len(chunk) + 16 if len(chunk) < len(wanted) else 2 * self._stride
             if self._stride > source.block_rows:
                 self._stride = 0
-            return _Block(rows, labelled, chunk, after)
+            return Block(rows, labelled, chunk, after)
         return None
 
     def _settle(self) -> None:
         """Move the place past the rows handed out, and drop those prepared beyond."""
-        if self._block and self._used:
+        if self._source and self._block and self._used:
             rows, span = self._block.rows, self._block.span(self._used)
             rows = rows if span == len(rows) else rows[:span]
-            self._advance(rows, self._encoder(), unlabelled=span - self._used)
+            labelled = self._block.labelled
+            learned = None if labelled is None else labelled[: self._used]
+            place = replace(self._place, encoder=self._encoder())
+            self._place = place.after(rows, self._source, learned)
         self._block, self._used = None, 0
-
-    def _advance(
-        self, rows: Rows, encoder: Encoder | None = None, unlabelled: int = 0, skipped: int = 0
-    ) -> None:
-        place = self._place
-        one_shot = place.cursor is None and not self._by_index
-        self._place = _Place(
-            encoder or place.encoder,
-            place.position + len(rows),
-            place.cursor and place.cursor.plus(rows.hashes()),
-            place.ledger.plus(rows.keys(), rows.hashes()) if self._by_index else place.ledger,
-            place.unlabelled + unlabelled,
-            place.skipped + skipped,
-            place.spent + len(rows) * one_shot,
-        )
 
     def _report(self, changed: list[str]) -> None:
         places = ", ".join(changed[:3]) + (" and more" if len(changed) > 3 else "")
         note = (
             f"The data has changed since it was learned, at {places}. "
-            "The run keeps what it learned, and goes on after the last row that it knows."
+            "The run keeps what it learned, and does not learn those rows again."
         )
+        if self.schema and self.schema.index is None:
+            note += " If they are in fact new, start a run with index= to tell rows apart."
         if note not in self._changes:
             warnings.warn(note, stacklevel=5)
             self._changes = (*self._changes[-9:], note)

@@ -42,6 +42,11 @@ def numbered(hashes: Hashes) -> Hashes:
     return result
 
 
+def repeats(hashes: Hashes) -> float:
+    """The share that are copies of another."""
+    return 1 - len(np.unique(hashes)) / len(hashes) if len(hashes) else 0.0
+
+
 def hash_text(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=6).digest())
 

@@ -1,53 +1,43 @@
-"""The rows that a run has met, where an index identifies them in whatever order they come."""
+"""The rows that a run has met, one by one, so that they are known in whatever order they return."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nbonline.core.arrays import Ints, Tree
 from nbonline.core.checksum import Hashes
-from nbonline.streams.cursors import Trail
-from nbonline.streams.hashing import numbered
-from nbonline.streams.sources.base import Source
+from nbonline.streams.cursors import EVIDENCE, Trail
+from nbonline.streams.hashing import numbered, repeats
 
 LEDGER = 2**20
 """This many rows are remembered."""
+UNLEARNED = 0
+"""The key of a row that was passed over. Once it is labelled or mended, it is a new row."""
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class Ledger:
-    """The index and the content of the latest rows."""
+    """The `Rows.keys` and `Rows.hashes` of the latest rows."""
 
     keys: Trail = field(default_factory=Trail)
     hashes: Trail = field(default_factory=Trail)
 
+    def __bool__(self) -> bool:
+        return bool(self.keys.pieces)
+
     def plus(self, keys: Hashes, hashes: Hashes) -> "Ledger":
         return Ledger(self.keys.plus(keys, LEDGER), self.hashes.plus(hashes, LEDGER))
 
-    def sift(self, source: Source) -> tuple[Ints | None, list[str]]:
-        """The positions of the source's new rows (None for all), and which past rows changed."""
-        if not self.keys.pieces or not source.length:
-            return None, []
-        old_keys, old = self.keys.last(LEDGER), self.hashes.last(LEDGER)
-        scanned = [(rows.keys(), rows.hashes()) for rows in source.blocks(0, source.length)]
-        keys, hashes = map(np.concatenate, zip(*scanned, strict=True))
-        met = np.isin(numbered(hashes), numbered(old))
-        # A row takes the place of an old one if the old one is gone. Where an index repeats, the
-        # old one may merely be in an earlier file, so the row must also come before one that stays.
-        gone = old_keys[~np.isin(numbered(old), numbered(hashes))]
-        before_met = np.arange(len(met)) < np.max(np.flatnonzero(met), initial=0)
-        unique = all(len(np.unique(k)) == len(k) for k in (keys, old_keys))
-        edited = ~met & np.isin(keys, gone) & (unique | before_met)
-        new = ~met & ~edited
-        if len(old) == LEDGER:
-            new[: met.argmax()] = False  # older than the ledger reaches
-        changed = []
-        for at in np.flatnonzero(edited)[:4].tolist():
-            row = source.rows(at, at + 1)
-            assert row.index is not None
-            stamp = str(row.index[0]).removesuffix("T00:00:00.000000")
-            changed.append(f"{row.place(0)} ({source.index} {stamp})")
-        return np.flatnonzero(new), changed
+    def beside(self, keys: Hashes, hashes: Hashes) -> "Match":
+        """Where a source's rows stand in the ledger."""
+        old, at = self.hashes.last(LEDGER), np.full(len(hashes), -1)
+        # A table of leading bits rules most rows out without sorting them.
+        near = np.flatnonzero(np.isin(old >> 44, hashes >> 44, kind="table"))
+        _, here, there = np.intersect1d(numbered(hashes), numbered(old[near]), return_indices=True)
+        at[here] = near[there]
+        return Match(self.keys.last(LEDGER), old, keys, hashes, at)
 
     def dump(self) -> Tree:
         return {"keys": self.keys.last(LEDGER), "hashes": self.hashes.last(LEDGER)}
@@ -55,3 +45,79 @@ class Ledger:
     @classmethod
     def restore(cls, tree: Tree) -> "Ledger":
         return cls().plus(tree["keys"], tree["hashes"]) if len(tree["keys"]) else cls()
+
+
+@dataclass(frozen=True)
+class Match:
+    """A source beside the ledger. Each of its rows was met, or is an edit of one, or is new."""
+
+    old_keys: Hashes
+    old: Hashes
+    keys: Hashes
+    hashes: Hashes
+    at: Ints
+    """Each row's position in the ledger, or -1."""
+
+    @property
+    def met(self) -> Mask:
+        return self.at >= 0
+
+    @property
+    def full(self) -> bool:
+        """Whether the run may have met rows that the ledger no longer holds."""
+        return len(self.old) == LEDGER
+
+    @property
+    def gone(self) -> Mask:
+        """The learned rows that the source does not have. Only these can have been edited."""
+        gone: Mask = self.old_keys != UNLEARNED
+        gone[self.at[self.met]] = False
+        return gone
+
+    @property
+    def has_holes(self) -> bool:
+        """Whether a learned row is gone from between two that were met."""
+        at = self.at[self.met]
+        return bool(self.gone[at.min() : at.max()].any())
+
+    def edited_by_index(self) -> Mask:
+        """The rows that have the index of one that is gone."""
+        met, gone, keys = self.met, self.gone, self.keys
+        edited = ~met & np.isin(keys, self.old_keys[gone])
+        if not (repeats(keys) or repeats(self.old_keys[self.old_keys != UNLEARNED])):
+            return edited
+        # Where an index repeats, the row that is gone may merely be in an earlier file.
+        shared = min(len(keys), len(self.old))
+        listed, now = self.old_keys[:shared], keys[:shared]
+        if ((listed == now) | (listed == UNLEARNED)).all() and len(np.unique(now)) >= EVIDENCE:
+            return ~met & np.append(gone[:shared], np.zeros(len(keys) - shared, bool))
+        edited &= np.arange(len(met)) < np.max(np.flatnonzero(met), initial=0)
+        gone[: np.min(self.at[met], initial=len(gone))] = False
+        edited[~met] |= np.isin(numbered(keys[~met]), numbered(self.old_keys[gone]))
+        return edited
+
+    def telling(self, epochs: int) -> bool:
+        """Whether far more rows were met than chance would explain, given how often rows repeat."""
+        if self.full or self.met.sum() < EVIDENCE:
+            return False
+        chance = repeats(self.hashes[: len(self.hashes) // epochs])
+        return bool(self.met.mean() > 10 * max(chance, repeats(self.old) if epochs == 1 else 0))
+
+    def edited_in_place(self, end: int) -> Mask:
+        """With no index: the rows that stand where one is gone. Known rows stop at `end`."""
+        met, rows = np.flatnonzero(self.met), np.arange(len(self.at))
+        following = np.searchsorted(met, rows)
+        before, after = met[(following - 1).clip(0)], met[following.clip(max=len(met) - 1)]
+        place = self.at[before] + rows - before
+        # At either end, a row may as well be new, and the one that is gone another file's.
+        in_order = self.at[met[0]] < self.at[met[-1]]
+        fits = np.where(before < after, place < self.at[after], in_order & (rows < end))
+        edited: Mask = ~self.met & fits & np.isin(place, np.flatnonzero(self.gone))
+        return edited
+
+    def same_labels(self, count: int) -> bool:
+        """With no index: whether the source begins with the labels of the last `count` rows."""
+        old = self.old_keys[-count:][: len(self.keys)]
+        turns = int(np.count_nonzero(old[1:] != old[:-1]))
+        differ = int(np.count_nonzero((old != self.keys[: len(old)]) & (old != UNLEARNED)))
+        return turns >= max(2 * EVIDENCE, 10 * differ)

@@ -136,8 +136,12 @@ class Rows:
         return hashes if self.index is None else hashes + self.keys()
 
     def keys(self) -> Hashes:
-        """A hash of each row's index."""
-        assert self.index is not None
-        keys = np.zeros(len(self), np.uint64)
-        hashing.add_column(keys, " index", self.index)
+        """A hash of each row's index or, with none, of its label to seven digits."""
+        keys = np.ones(len(self), np.uint64)
+        if self.index is not None:
+            hashing.add_column(keys, " index", self.index)
+        elif self.y is not None:
+            with np.errstate(over="ignore"):
+                y = self.y.astype(np.float32) if self.y.dtype.kind in "iuf" else self.y
+            hashing.add_column(keys, " label", y)
         return keys

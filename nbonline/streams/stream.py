@@ -21,13 +21,14 @@ class Stream:
     drop           columns to leave out
     text           columns whose words are hashed
     categories     columns to read as categories although they hold numbers
-    index          the column, or values, that identify rows
+    index          the column, list of columns, or values that identify rows
     sample_weight  the column, or values, that weight rows
     missing        further values that mark a gap; in an array, `np.nan` is one only if named here
     features       names for an array's columns, or for those of a file with no header
     prepare        False takes a table's numbers as they are; True prepares an array
     decimal        "." or ",", where text leaves it in doubt
     dates          a format such as "%d/%m/%Y", where text leaves it in doubt
+    sheet          the name of a workbook's sheet, in place of the first that names the target
     shuffle        a seed, or True for 0; each epoch has its own order
     epochs         the number of passes
     delay          how many rows later than its prediction each label arrives
@@ -63,6 +64,7 @@ class Stream:
         prepare: bool | None = None,
         decimal: str | None = None,
         dates: str | None = None,
+        sheet: str | None = None,
     ) -> None:
         self.loss = loss
         self.epochs, self.delay = _count("epochs", epochs, 1), _count("delay", delay, 0)
@@ -70,9 +72,11 @@ class Stream:
         self.seed = None if unshuffled else 0 if shuffle is True else _count("shuffle", shuffle, 0)
         if decimal not in (None, ".", ","):
             raise ValueError(f"decimal= is '.' or ',', not {decimal!r}.")
+        if isinstance(target, list | tuple):
+            raise ValueError("target= names one column. To predict several, make a run for each.")
         self.options = Options(
             target, _several(drop), _several(text), _several(categories), _several(missing),
-            features, index, sample_weight, prepare, decimal, dates,
+            features, index, sample_weight, prepare, decimal, dates, sheet,
         )  # fmt: skip
         self.source = self._arranged(self._open(data, y))
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from nbonline.core.arrays import Floats, Ints
 from nbonline.learners import labels
-from nbonline.learners.base import Task
+from nbonline.learners.evidence import Task
 
 Status = Literal["done", "unstable", "failed", "unfinished"]
 

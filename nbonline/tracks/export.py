@@ -9,6 +9,7 @@ from nbonline.core.arrays import Floats
 from nbonline.core.chunk import Chunk
 from nbonline.core.classes import as_given
 from nbonline.learners import labels
+from nbonline.learners.base import BadRow
 from nbonline.tracks.history import History
 from nbonline.tracks.track import Track
 
@@ -59,9 +60,21 @@ def forecasts(tracks: Mapping[str, Track], chunk: Chunk | None) -> "DataFrame":
     for name, track in tracks.items():
         if not track.unstable:
             outputs = track.begun.view.task.outputs
-            scores = np.empty((0, outputs)) if chunk is None else track.scores(chunk)
+            scores = np.empty((0, outputs)) if chunk is None else _forecast(track, chunk)
             columns |= _predicted(_unused(name, list(columns)), track, scores)
     return _frame(columns)
+
+
+def _forecast(track: Track, chunk: Chunk) -> Floats:
+    """Scores, with NaN on a row where experts have nothing to combine yet."""
+    try:
+        return track.scores(chunk)
+    except BadRow:
+        if track.classes is not None:
+            raise
+        if len(chunk) == 1:
+            return np.full((1, 1), np.nan)
+        return np.vstack([_forecast(track, chunk.part(i, i + 1)) for i in range(len(chunk))])
 
 
 def _predicted(name: str, track: Track, scores: Floats) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from nbonline.core.arrays import Floats, padded
 from nbonline.core.chunk import stack_rows
 from nbonline.core.rows import Rows
-from nbonline.learners.base import State
+from nbonline.learners.evidence import State
 from nbonline.tracks.view import View
 
 

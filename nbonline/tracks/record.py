@@ -16,7 +16,8 @@ from nbonline.batch.comparators import Comparison, Fit
 from nbonline.core.arrays import Floats, Ints, padded
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.rows import Rows
-from nbonline.learners.base import Learner, Snapshots, State
+from nbonline.learners.base import Learner
+from nbonline.learners.evidence import Snapshots, State
 from nbonline.tracks.blocks import appended, between
 from nbonline.tracks.history import History
 from nbonline.tracks.lag import Lag

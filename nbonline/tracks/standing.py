@@ -8,7 +8,7 @@ import numpy as np
 from nbonline.batch.comparators import Fit
 from nbonline.core.arrays import Floats, Ints
 from nbonline.core.rows import Rows
-from nbonline.learners.base import Bound, Evidence, Snapshots
+from nbonline.learners.evidence import Bound, Evidence, Snapshots
 from nbonline.tracks.record import Record
 from nbonline.tracks.reference import Given, Moving, widened
 from nbonline.tracks.trace import positions, together

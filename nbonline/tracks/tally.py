@@ -7,7 +7,7 @@ import numpy as np
 from nbonline.batch.comparators import Comparison, Fit
 from nbonline.core.arrays import Floats, Ints, padded
 from nbonline.core.rows import Rows
-from nbonline.learners.base import Snapshots
+from nbonline.learners.evidence import Snapshots
 
 WIDEST_MOMENTS = 512
 

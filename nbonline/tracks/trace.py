@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nbonline.core.arrays import Ints, joined
-from nbonline.learners.base import Snapshots
+from nbonline.learners.evidence import Snapshots
 from nbonline.tracks.blocks import SMALL, appended
 
 FINEST = 7

@@ -11,7 +11,8 @@ from nbonline.core.arrays import Floats, joined
 from nbonline.core.chunk import Chunk
 from nbonline.core.classes import as_given
 from nbonline.learners import labels
-from nbonline.learners.base import Bound, Learner, State
+from nbonline.learners.base import Learner
+from nbonline.learners.evidence import Bound, State
 from nbonline.streams.feed import Feed
 from nbonline.tracks.hindsight import Hindsight
 from nbonline.tracks.record import Record

@@ -9,7 +9,8 @@ from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss
 from nbonline.core.rows import Rows
 from nbonline.learners import labels
-from nbonline.learners.base import Learner, Task
+from nbonline.learners.base import Learner
+from nbonline.learners.evidence import Task
 from nbonline.tracks.history import History
 
 

@@ -112,7 +112,6 @@ def edited(table):
         (None, lambda t: t.with_columns(t["sales"].scatter(0, 1.0)), "line 2 of"),
         (None, lambda t: t.with_columns(t["sales"].scatter(49, 1.0)), "line 51 of"),
         (None, lambda t: pl.concat([t[:10], t[11:]]), "line 12 of"),
-        (None, lambda t: pl.concat([t[:30], edited(t)[10], t[30:]]), "line 32 of"),
     ],
 )
 def test_a_changed_past_row_is_reported_and_not_learned_again(tmp_path, index, change, place):

@@ -251,3 +251,20 @@ def test_the_forest_fires_need_one_message(data):
     run.stream(mended)
     assert run.t == 244
     assert Counter(prepared(mended)["(labels)"]) == {"fire": 138, "not fire": 106}
+
+
+def test_a_total_is_passed_over_when_a_footer_follows_it(tmp_path):
+    path = tmp_path / "sales.csv"
+    path.write_text("shop,price,sold\na,1,30\nb,2,20\na,3,10\nTotal,6,60\n\nGenerated 2026-01-01\n")
+    assert prepared(nb.read(path, "sold"))["(labels)"] == [30, 20, 10]
+
+
+def test_a_sheet_can_be_chosen(tmp_path):
+    from xlsxwriter import Workbook
+
+    with Workbook(path := tmp_path / "sales.xlsx") as book:
+        for month, sold in ("Jan", [3, 4, 5]), ("Feb", [6, 7, 8]):
+            pl.DataFrame({"price": [1, 2, 3], "sold": sold}).write_excel(book, month)
+    assert prepared(nb.read(path, "sold", sheet="feb"))["(labels)"] == [6, 7, 8]
+    with pytest.raises(nb.DataError, match=r"no sheet 'Mar'.*Jan"):
+        nb.read(path, "sold", sheet="Mar")

@@ -16,7 +16,8 @@ from nbonline.core.errors import DataError
 from nbonline.core.mirrors import Mirror
 from nbonline.core.routines import Routine
 from nbonline.core.rows import Rows
-from nbonline.learners.base import Evidence, Learner, Snapshots, State, Task, require_positive
+from nbonline.learners.base import Learner, require_positive
+from nbonline.learners.evidence import Evidence, Snapshots, State, Task
 
 Rate = float | Callable[[int], float] | None
 """A number, a schedule from the row number (counted from 1) to a number, or None to tune itself."""

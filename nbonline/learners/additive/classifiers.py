@@ -19,15 +19,8 @@ from nbonline.core.routines import Routine
 from nbonline.core.rows import Rows
 from nbonline.learners.additive.base import Additive, Rate
 from nbonline.learners.additive.gradient import require_power
-from nbonline.learners.base import (
-    NOT_KEPT,
-    WEIGHTED,
-    Bound,
-    Evidence,
-    Task,
-    require_positive,
-    why_rate_varies,
-)
+from nbonline.learners.base import require_positive, why_rate_varies
+from nbonline.learners.evidence import NOT_KEPT, WEIGHTED, Bound, Evidence, Task
 
 DOUBLING = math.log(2)
 

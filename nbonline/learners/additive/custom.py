@@ -15,7 +15,8 @@ from nbonline.core.losses import SLOPE, Labels, Loss, loss_named
 from nbonline.core.mirrors import Mirror
 from nbonline.core.routines import Pointer, Routine
 from nbonline.learners.additive.descent import Descent
-from nbonline.learners.base import Bound, Evidence, Task, require_positive
+from nbonline.learners.base import require_positive
+from nbonline.learners.evidence import Bound, Evidence, Task
 
 _DOMAINS: dict[str, Callable[[Loss, float], Comparison]] = {
     "free": lambda loss, _: Free(loss),

@@ -12,7 +12,8 @@ from nbonline.core.arrays import Floats
 from nbonline.core.losses import Loss, loss_named
 from nbonline.core.panel import Panel, Series
 from nbonline.learners.additive.base import Additive, Rate
-from nbonline.learners.base import Bound, Evidence, Task, require_positive, why_rate_varies
+from nbonline.learners.base import require_positive, why_rate_varies
+from nbonline.learners.evidence import Bound, Evidence, Task
 
 
 @dataclass(repr=False, eq=False)

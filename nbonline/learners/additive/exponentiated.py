@@ -11,15 +11,8 @@ from nbonline.core import links
 from nbonline.core.arrays import Floats
 from nbonline.core.mirrors import Entropic, Exponential, Mirror, SignedEntropic
 from nbonline.learners.additive.descent import Descent
-from nbonline.learners.base import (
-    NOT_KEPT,
-    WEIGHTED,
-    Bound,
-    Evidence,
-    Task,
-    require_positive,
-    why_rate_varies,
-)
+from nbonline.learners.base import require_positive, why_rate_varies
+from nbonline.learners.evidence import NOT_KEPT, WEIGHTED, Bound, Evidence, Task
 
 
 @dataclass(repr=False, eq=False)

@@ -10,7 +10,8 @@ from nbonline.core import links
 from nbonline.core.arrays import Floats
 from nbonline.core.mirrors import Euclidean, Mirror, Power
 from nbonline.learners.additive.descent import Descent
-from nbonline.learners.base import Bound, Evidence, Task, require_positive
+from nbonline.learners.base import require_positive
+from nbonline.learners.evidence import Bound, Evidence, Task
 
 
 @dataclass(repr=False, eq=False)

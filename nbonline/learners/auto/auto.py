@@ -13,7 +13,8 @@ from nbonline.core.panel import Panel, Series
 from nbonline.core.rows import Rows
 from nbonline.learners.auto import loop, mixing
 from nbonline.learners.auto.members import EXACT, FILTERS, MEMBERS, NAMES, PRIOR, STEADY, STEPPERS
-from nbonline.learners.base import Bound, Evidence, Learner, Snapshots, State, Task
+from nbonline.learners.base import Learner
+from nbonline.learners.evidence import Bound, Evidence, Snapshots, State, Task
 from nbonline.learners.logarithmic.factor import Factor
 
 TAKEN = ("square", "logistic", "softmax")

@@ -22,8 +22,10 @@ from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss, loss_named
 from nbonline.core.rows import Rows
-from nbonline.learners.base import BadRow, Bound, Evidence, Learner, Snapshots, State, Task
+from nbonline.learners.base import BadRow, Learner
+from nbonline.learners.evidence import Bound, Evidence, Snapshots, State, Task
 from nbonline.learners.experts import loop
+from nbonline.streams.rows import name_key
 
 SUREST = 1e-12
 """How near a probability may come to 0 or 1, where a wrong one would cost infinitely much."""
@@ -91,6 +93,8 @@ class Combiner(Learner):
         """The positions of the chosen experts among the numeric columns."""
         names, positions = schema.raw_features, []
         for expert in self.experts or ():
+            if isinstance(expert, str) and expert not in names:
+                expert = next((n for n in names if name_key(n) == name_key(expert)), expert)
             if expert not in (names if isinstance(expert, str) else range(-len(names), len(names))):
                 known = ", ".join(map(repr, names[:20])) + ", ..." * (len(names) > 20)
                 raise DataError(f"There is no numeric column {expert!r}. Choose from {known}.")

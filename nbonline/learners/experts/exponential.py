@@ -12,7 +12,8 @@ from nbonline.core.arrays import Floats, Ints
 from nbonline.core.errors import DataError
 from nbonline.core.losses import log_softmax, x_log_x
 from nbonline.core.rows import Rows
-from nbonline.learners.base import Bound, Evidence, Snapshots, State, Task, why_rate_varies
+from nbonline.learners.base import why_rate_varies
+from nbonline.learners.evidence import Bound, Evidence, Snapshots, State, Task
 from nbonline.learners.experts import loop
 from nbonline.learners.experts.base import Combiner, first_mix, proven
 

@@ -8,7 +8,8 @@ import numpy as np
 from nbonline.core.arrays import Floats, Matrix
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.losses import LOSSES, Loss
-from nbonline.learners.base import Bound, Evidence, Task, require_positive
+from nbonline.learners.base import require_positive
+from nbonline.learners.evidence import Bound, Evidence, Task
 from nbonline.learners.experts import loop
 from nbonline.learners.experts.base import proven, refuse_first
 from nbonline.learners.experts.exponential import Averaging, Exponential

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from nbonline.learners.base import Bound, Evidence, Task
+from nbonline.learners.evidence import Bound, Evidence, Task
 from nbonline.learners.experts import loop
 from nbonline.learners.experts.exponential import Rated
 

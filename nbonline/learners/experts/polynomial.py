@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nbonline.learners.base import Bound, Evidence, State, Task, require_positive
+from nbonline.learners.base import require_positive
+from nbonline.learners.evidence import Bound, Evidence, State, Task
 from nbonline.learners.experts import loop
 from nbonline.learners.experts.base import Combiner, first_mix, proven
 

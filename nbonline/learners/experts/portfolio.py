@@ -13,7 +13,8 @@ from nbonline.core.compiling import compiled
 from nbonline.core.errors import DataError
 from nbonline.core.losses import LOSSES, Loss, x_log_x
 from nbonline.core.rows import Rows
-from nbonline.learners.base import Bound, Evidence, Learner, State, Task
+from nbonline.learners.base import Learner
+from nbonline.learners.evidence import Bound, Evidence, State, Task
 from nbonline.learners.experts.base import refuse_first
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from nbonline.batch.comparators.experts import shifts_by
 from nbonline.core.arrays import Floats
-from nbonline.learners.base import Evidence, Task, require_positive
+from nbonline.learners.base import require_positive
+from nbonline.learners.evidence import Evidence, Task
 from nbonline.learners.experts import loop
 from nbonline.learners.experts.exponential import Averaging
 

@@ -14,7 +14,8 @@ from nbonline.core.chunk import Schema
 from nbonline.core.errors import DataError
 from nbonline.core.losses import LOSSES, Loss, loss_named
 from nbonline.core.rows import Rows
-from nbonline.learners.base import BadRow, Bound, Evidence, Learner, Snapshots, State, Task
+from nbonline.learners.base import BadRow, Learner
+from nbonline.learners.evidence import Bound, Evidence, Snapshots, State, Task
 from nbonline.learners.foreign.lineage import Lineage
 
 LEAST_CHANCE = 1e-15

@@ -11,7 +11,7 @@ import numpy as np
 from nbonline.core.arrays import Matrix
 from nbonline.core.chunk import Schema
 from nbonline.core.losses import Loss, loss_named
-from nbonline.learners.base import Task
+from nbonline.learners.evidence import Task
 from nbonline.learners.foreign.base import Foreign, from_chances, from_label
 
 

@@ -11,7 +11,8 @@ from nbonline.core.arrays import Matrix
 from nbonline.core.chunk import Schema
 from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss
-from nbonline.learners.base import Learner, State, Task
+from nbonline.learners.base import Learner
+from nbonline.learners.evidence import State, Task
 from nbonline.learners.foreign.base import Foreign, from_chances, from_label
 
 

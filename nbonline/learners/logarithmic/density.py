@@ -19,15 +19,8 @@ from nbonline.core.errors import DataError
 from nbonline.core.losses import SLOPE, Loss, x_log_x
 from nbonline.core.routines import Routine
 from nbonline.core.rows import Rows
-from nbonline.learners.base import (
-    Bound,
-    Evidence,
-    Learner,
-    Snapshots,
-    State,
-    Task,
-    require_positive,
-)
+from nbonline.learners.base import Learner, require_positive
+from nbonline.learners.evidence import Bound, Evidence, Snapshots, State, Task
 from nbonline.learners.experts.base import refuse_first
 
 Surprise = Callable[[Floats, Floats], Floats]

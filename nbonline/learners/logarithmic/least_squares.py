@@ -13,15 +13,8 @@ from nbonline.core.compiling import compiled
 from nbonline.core.errors import DataError
 from nbonline.core.losses import LOSSES, Loss
 from nbonline.core.rows import Rows
-from nbonline.learners.base import (
-    Bound,
-    Evidence,
-    Learner,
-    Snapshots,
-    State,
-    Task,
-    require_positive,
-)
+from nbonline.learners.base import Learner, require_positive
+from nbonline.learners.evidence import Bound, Evidence, Snapshots, State, Task
 from nbonline.learners.logarithmic.factor import Factor, rotate_in, solve
 
 MOST_FEATURES = 2048

@@ -14,7 +14,8 @@ from nbonline.batch.metrics import Member, embedding, halves
 from nbonline.core.arrays import Floats, Ints, Matrix, padded
 from nbonline.core.chunk import slice_rows, stack_rows
 from nbonline.core.rows import Rows
-from nbonline.learners.base import BadRow, Evidence, State
+from nbonline.learners.base import BadRow
+from nbonline.learners.evidence import Evidence, State
 from nbonline.learners.metric import packed, projections
 from nbonline.learners.metric.forms import Change, Form
 from nbonline.learners.metric.kernels import Kernel

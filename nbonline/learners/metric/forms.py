@@ -11,7 +11,7 @@ from nbonline.batch.metrics import Member, halves
 from nbonline.core.arrays import Floats, Ints, Matrix
 from nbonline.core.errors import DataError
 from nbonline.core.rows import Rows
-from nbonline.learners.base import Evidence, State
+from nbonline.learners.evidence import Evidence, State
 from nbonline.learners.metric import packed, projections
 from nbonline.learners.metric.kernels import dense
 from nbonline.learners.metric.projections import THRESHOLD, TINY

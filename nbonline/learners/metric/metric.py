@@ -9,7 +9,7 @@ import numpy as np
 
 from nbonline.core.arrays import Floats
 from nbonline.core.errors import DataError
-from nbonline.learners.base import State
+from nbonline.learners.evidence import State
 from nbonline.learners.metric import packed
 from nbonline.learners.metric.forms import Form, checked_points
 from nbonline.learners.metric.projections import ROUNDING, THRESHOLD

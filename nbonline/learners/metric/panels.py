@@ -9,7 +9,7 @@ from nbonline.batch.metrics import halves
 from nbonline.core.arrays import Floats, Matrix
 from nbonline.core.chunk import stack_rows
 from nbonline.core.panel import Image, Panel, Series
-from nbonline.learners.base import Evidence
+from nbonline.learners.evidence import Evidence
 from nbonline.learners.metric import packed
 from nbonline.learners.metric.forms import Form
 from nbonline.learners.metric.kernels import dense

@@ -14,17 +14,8 @@ from nbonline.core.errors import DataError
 from nbonline.core.losses import LOSSES, Loss
 from nbonline.core.panel import Panel
 from nbonline.core.rows import Rows
-from nbonline.learners.base import (
-    NOT_KEPT,
-    BadRow,
-    Bound,
-    Evidence,
-    Learner,
-    Snapshots,
-    State,
-    Task,
-    require_positive,
-)
+from nbonline.learners.base import BadRow, Learner, require_positive
+from nbonline.learners.evidence import NOT_KEPT, Bound, Evidence, Snapshots, State, Task
 from nbonline.learners.metric import kernels, packed, panels
 from nbonline.learners.metric.dual import Dual
 from nbonline.learners.metric.forms import Form, Primal

@@ -8,7 +8,8 @@ import numpy as np
 from nbonline.batch.comparators import Comparison, Fit, Free
 from nbonline.core.arrays import Floats, Matrix
 from nbonline.core.rows import Rows
-from nbonline.learners.base import Bound, Evidence, Learner, Task
+from nbonline.learners.base import Learner
+from nbonline.learners.evidence import Bound, Evidence, Task
 
 
 @dataclass(frozen=True)

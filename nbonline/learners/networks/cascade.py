@@ -11,7 +11,8 @@ from nbonline.core.chunk import Schema
 from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss
 from nbonline.core.panel import Panel
-from nbonline.learners.base import State, Task, require_positive
+from nbonline.learners.base import require_positive
+from nbonline.learners.evidence import State, Task
 from nbonline.learners.networks import diagrams
 from nbonline.learners.networks.base import output_names
 from nbonline.learners.networks.growing import Growing, Patterns, net_input, standardised

@@ -10,7 +10,7 @@ from nbonline.core.arrays import Floats, Matrix, padded
 from nbonline.core.errors import DataError
 from nbonline.core.panel import Panel, Series
 from nbonline.core.rows import Rows
-from nbonline.learners.base import Evidence, State, Task
+from nbonline.learners.evidence import Evidence, State, Task
 from nbonline.learners.networks.base import NetworkLearner, dense, output_names
 
 MOST_FEATURES, MOST_UNITS = 2000, 300

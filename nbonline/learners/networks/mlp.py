@@ -16,7 +16,8 @@ from nbonline.core.errors import DataError
 from nbonline.core.losses import LOSSES, Loss, loss_named
 from nbonline.core.panel import Panel
 from nbonline.core.rows import Rows
-from nbonline.learners.base import Evidence, Snapshots, State, Task, require_positive
+from nbonline.learners.base import require_positive
+from nbonline.learners.evidence import Evidence, Snapshots, State, Task
 from nbonline.learners.networks import backprop, diagrams, panels
 from nbonline.learners.networks.base import BestLinear, NetworkLearner
 from nbonline.learners.networks.holding import is_held_out

@@ -11,7 +11,8 @@ from nbonline.core.arrays import Floats, Matrix
 from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss
 from nbonline.core.rows import Rows
-from nbonline.learners.base import BadRow, Snapshots, State, Task
+from nbonline.learners.base import BadRow
+from nbonline.learners.evidence import Snapshots, State, Task
 from nbonline.learners.networks.backprop import CLIP
 from nbonline.learners.networks.base import dense, output_names
 from nbonline.learners.networks.layers import Network

@@ -8,7 +8,7 @@ from nbonline.core.arrays import Floats
 from nbonline.core.chunk import stack_rows
 from nbonline.core.panel import Image, Panel, Series, Text
 from nbonline.core.rows import Rows
-from nbonline.learners.base import Evidence, State
+from nbonline.learners.evidence import Evidence, State
 from nbonline.learners.networks.base import dense
 from nbonline.learners.networks.holding import is_held_out, places
 from nbonline.learners.networks.model import Model

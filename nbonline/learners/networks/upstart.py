@@ -12,7 +12,7 @@ from nbonline.core.chunk import Schema
 from nbonline.core.compiling import compiled
 from nbonline.core.losses import LOSSES, Loss
 from nbonline.core.panel import Panel
-from nbonline.learners.base import State, Task
+from nbonline.learners.evidence import State, Task
 from nbonline.learners.networks import diagrams
 from nbonline.learners.networks.base import BestLinear
 from nbonline.learners.networks.growing import Growing, Patterns, net_input, standardised

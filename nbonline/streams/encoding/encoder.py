@@ -47,6 +47,11 @@ class Encoder:
                 else f"The run learns {self.schema.target!r}, but this data has no labels. "
                 "Pass y or target=; to forecast, use predict()."
             )
+        if learn and source.index is not None and self.schema.index is None:
+            raise DataError(
+                "The run began without index=, so an index cannot tell which rows it has met. "
+                "Leave it out, or start a new run with it."
+            )
         return _with(self.schema, self.inputs.fitted_to(source, learn))
 
     def kinds(self) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Tables are prepared: numbers standardised, categories and dates as indicators, words hashed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -82,7 +82,15 @@ class TableEncoder:
                 f"This data has a column {extra[0]!r}, which the run has not. "
                 f"Pass drop={extra}, or start a new run."
             )
-        return self
+        ids = [key for key in given.keys() & slots.keys() if slots[key].kind == "id"]
+        repeating = [key for key in ids if _repeats(source, given[key])]
+        if not (repeating and learn and self.layout.prepare):
+            return self
+        # The first data was too short to show that these are categories. They join at the next row.
+        layout = self.layout.copy()
+        for key in repeating:
+            layout.slots[key].kind = "empty"
+        return replace(self, layout=layout)
 
     def encode(
         self, rows: Rows, source: Source, learn: bool
@@ -175,6 +183,11 @@ class TableEncoder:
         return cls(layout, moments, tree["records"])
 
 
+def _repeats(source: Source, name: str) -> bool:
+    column, rows = source.columns[name], (source.length or 0) // source.epochs
+    return column.kind == "hashed" or 0 < 2 * len(column.categories) <= rows
+
+
 def _refuse_measurement(rows: Rows, name: str, value: Any, source: Source) -> None:
     """One stray word at the head of a generator must not turn its numbers into categories."""
     declared = name_key(name) in map(name_key, source.options.categories)
@@ -213,13 +226,19 @@ def _numbers(rows: Rows, columns: Columns, layout: Layout) -> tuple[Floats, Valu
 def _indicators(rows: Rows, values: Values, slot: Slot) -> Iterator[Ints]:
     """For each group of a column's indicators, the one that each row turns on, or -1."""
     if slot.kind == "category":
-        yield each(as_words(values), lambda word: slot.at.get(word, -1), np.int64)
+        at = {_unpadded(word): position for word, position in slot.at.items()} | slot.at
+        yield each(as_words(values), lambda word: at.get(word, -1), np.int64)
     elif slot.kind in ("date", "time"):
         times = as_dates(rows, slot.name, values)
         for unit, first in slot.at.items():
             code, period, shift = _UNITS[unit]
             turn = (times.astype(f"M8[{code}]").astype(np.int64) + shift) % period
             yield np.where(np.isnat(times), -1, first + turn)
+
+
+def _unpadded(word: str) -> str:
+    """A code such as 01234 as it is once another program has taken it for a number."""
+    return (word.lstrip("0") or "0") if word.isdigit() else word
 
 
 _UNITS = {
@@ -256,7 +275,8 @@ def _hash(key: str, slot: Slot, words: Values) -> Matrix:
         bag = hasher.transform([word or "" for word in words]).tocoo()
         row, at, data = bag.row, bag.col.astype(np.int64), bag.data
     else:
-        at = each(words, lambda w: -1 if w is None or w in slot.at else hash_text(w), np.int64)
+        plain = {None, *slot.at, *map(_unpadded, slot.at)}
+        at = each(words, lambda w: -1 if w in plain else hash_text(_unpadded(w)), np.int64)
         (row,) = np.nonzero(at >= 0)
         at, data = at[row], np.ones(len(row))
     # Shifted by the column, so that a word means one thing here and another there.

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks: the first sheet that names the target."""
+"""Excel and OpenDocument workbooks: the sheet asked for, or the first to name the target."""
 
 import logging
 from functools import partial
@@ -10,6 +10,7 @@ import polars as pl
 
 from nbonline.core.errors import DataError
 from nbonline.streams.files import header
+from nbonline.streams.rows import name_key
 from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.tables.reader import table_source
 from nbonline.streams.tables.sheet import Sheet, unique_names
@@ -30,7 +31,10 @@ def open_source(path: Path, options: Options) -> Source:
     def merit(name: str) -> tuple[bool, bool]:
         return header.naming(grids[name], options.target) is not None, header.width(grids[name]) > 1
 
-    name = max(grids, key=merit)
+    named = [name for name in grids if name_key(name) == name_key(options.sheet or name)]
+    if not named:
+        raise DataError(f"{path.name} has no sheet {options.sheet!r}. It has {list(grids)}.")
+    name = max(named, key=merit)
     if not header.width(grids[name]):
         raise DataError(f"{path.name} has no rows of data.")
     at = header.find_header(grids[name], options, path.name)

@@ -11,18 +11,18 @@ from nbonline.streams.sources.base import Source
 
 
 class Arranged(Source):
-    """`epochs` passes over `size` rows of `inner`, each in `order(epoch)` or else as they come."""
+    """`passes` passes over `size` rows of `inner`, each in `order(epoch)` or else as they come."""
 
     def __init__(
-        self, inner: Source, size: int, order: Callable[[int], Ints] | None, epochs: int = 1
+        self, inner: Source, size: int, order: Callable[[int], Ints] | None, passes: int = 1
     ) -> None:
         shared = {name: getattr(inner, name) for name in Source.__dataclass_fields__}
         super().__init__(**shared)
-        self.length = size * epochs
-        self.inner, self.size, self.order, self.epochs = inner, size, order, epochs
+        self.length, self.epochs = size * passes, inner.epochs * passes
+        self.inner, self.size, self.order = inner, size, order
 
     def rows(self, start: int, stop: int) -> Rows:
-        if (past := start - self.size * self.epochs) >= 0:  # the rows that await their label
+        if (past := start - (self.length or 0)) >= 0:  # the rows that await their label
             first = (self.inner.length or 0) + past
             return self.inner.rows(first, first + stop - start)
         epoch, first = divmod(start, self.size)
@@ -32,7 +32,9 @@ class Arranged(Source):
         return self.inner.gather(self.order(epoch)[first:last])
 
     def gather(self, positions: Ints) -> Rows:
-        return self.inner.gather(positions if self.order is None else self.order(0)[positions])
+        epoch = int(positions[0]) // self.size
+        at = positions[np.minimum.accumulate(positions // self.size == epoch)] % self.size
+        return self.inner.gather(at if self.order is None else self.order(epoch)[at])
 
     def labels(self) -> Values | None:
         return self.inner.labels()

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
 
 from nbonline.core.arrays import Ints
 from nbonline.streams import limits
 from nbonline.streams.rows import Rows, Values
+
+SPELLING = ("missing", "decimal", "dates")
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,14 @@ class Options:
     prepare: bool | None = None
     decimal: str | None = None
     dates: str | None = None
+    sheet: str | None = None
     known: Mapping[str, str] | None = None
     """When predicting, the kind of each column that the run reads."""
+
+    def spelling(self) -> "Options":
+        """Only the options that say how values are written, as a save can hold them."""
+        missing = tuple(m if isinstance(m, str | Real | None) else str(m) for m in self.missing)
+        return Options(missing=missing, decimal=self.decimal, dates=self.dates)
 
 
 @dataclass(frozen=True)

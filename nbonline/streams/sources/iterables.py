@@ -99,6 +99,8 @@ class IterableSource(Source):
             raise DataError(EXHAUSTED)
         assert tap.first is not None
         x, y = tap.first
+        if hasattr(x, "columns"):
+            raise DataError("This iterator gives whole tables. Stream each in turn, or use read().")
         self.tap, records = tap, isinstance(x, dict)
         named = (options.target, options.index, options.sample_weight)
         if not records and (any(o is not None for o in named) or options.drop or options.text):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from nbonline.core.errors import DataError
+from nbonline.streams.rows import name_key
 from nbonline.streams.sources.arrays import ArraySource, as_matrix, feature_names, is_sparse
 from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.sources.iterables import IterableSource, Tap, is_pair, snapshot
@@ -66,6 +67,12 @@ def _unzipped(data: Iterable[Any], y: Any) -> tuple[Any, Any]:
     return xs, labels
 
 
+def _names(values: Any, columns: Iterable[str]) -> bool:
+    """Whether `values` is a list of column names, rather than one value a row."""
+    texts = isinstance(values, list | tuple) and all(isinstance(value, str) for value in values)
+    return texts and any(name_key(value) in map(name_key, columns) for value in values[:1])
+
+
 def _table(data: Any, y: Any, options: Options) -> Source:
     from nbonline.streams.tables import sheet
     from nbonline.streams.tables.reader import table_source
@@ -77,14 +84,19 @@ def _table(data: Any, y: Any, options: Options) -> Source:
         data = data.reset_index()  # a pandas index, by its name
     columns = sheet.from_records(data) if records else sheet.from_frame(data)
     n = len(data) if records else len(next(iter(columns.values()), ()))
+    declared = sheet.coded_as_numbers(data, columns)
+    options = replace(options, categories=(*options.categories, *declared))
     # Arrays that run alongside the table become columns of it.
     given = {"target": y, "index": options.index, "sample_weight": options.sample_weight}
     for option, values in given.items():
-        if values is None or np.isscalar(values):
+        if values is None or np.isscalar(values) or (option == "index" and _names(values, columns)):
             continue
         name = str(getattr(values, "name", None) or {"target": "y"}.get(option, option))
-        name = sheet.unique_names([*columns, name])[-1]
-        columns[name] = sheet.from_values(values, name)
+        series = sheet.from_values(values, name)
+        # Labels taken from the table itself must not stay among its features.
+        if not (name in columns and series.equals(columns[name])):
+            name = sheet.unique_names([*columns, name])[-1]
+        columns[name] = series
         if len(columns[name]) != n:
             raise DataError(
                 f"There are {n:,} rows but {name} has {len(values):,}. Give one per row."

@@ -14,9 +14,8 @@ from nbonline.streams.sources.iterables import rows_of
 from nbonline.streams.sources.opening import is_table, open_source
 
 
-def open_questions(X: Any, current: Options, known: Mapping[str, str] | None, d: int) -> Source:
+def open_questions(X: Any, options: Options, known: Mapping[str, str] | None, d: int) -> Source:
     """`X` as a finite source. `known` gives the kind of each column that the run reads."""
-    options = Options(missing=current.missing, decimal=current.decimal, dates=current.dates)
     if not isinstance(X, Mapping) and not is_table(X) and hasattr(X, "to_dict"):
         X = X.to_dict() if X.index.dtype.kind in "OU" else np.asarray(X)  # a pandas Series
     if isinstance(X, Mapping) and not any(np.ndim(value) for value in X.values()):

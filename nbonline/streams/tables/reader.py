@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from nbonline.core.errors import DataError
 from nbonline.streams import limits
-from nbonline.streams.encoding.cells import stray
+from nbonline.streams.encoding.cells import as_words, stray
 from nbonline.streams.rows import Rows, Values, gaps, name_key
 from nbonline.streams.sources.base import Column, Options
 from nbonline.streams.sources.batched import BatchedSource
@@ -30,7 +32,7 @@ def table_source(
     """A source over a table that `sheets` gives in batches, as often as it is asked."""
     reader = TableReader(options)
     source = BatchedSource(partial(reader.batches, sheets), options)
-    source.target, source.index = reader.target, reader.index
+    source.target, source.index, source.options = reader.target, reader.index, reader.settled()
     source.columns, source.remarks = reader.columns(), reader.remarks()
     source.has_gaps, source.records, source.read_ahead = True, records, 2048
     widths = (_WIDTH.get(c.kind, len(c.categories) or 1) for c in source.columns.values())
@@ -45,6 +47,8 @@ class TableReader:
         self.options = options
         self.target: str | None = None
         self.index: str | None = None
+        self._index_parts: list[str] = []
+        """Where several columns make the index. They are features too."""
         self._weight: str | None = None
         self._dropped: set[str] = set()
         self._forced: dict[str, str] = {}
@@ -76,6 +80,16 @@ class TableReader:
                 found[name] = Column(kind, seen, self._gaps[name], name in self._timed)
         return found
 
+    def settled(self) -> Options:
+        """The options, with the decimal comma or the date format that the table proved to have."""
+        styles = {
+            reading.kind: reading.style for reading in self._readings.values() if reading.style
+        }
+        decimal = self.options.decimal or ("," if styles.get("number") == "," else None)
+        return replace(
+            self.options, decimal=decimal, dates=self.options.dates or styles.get("date")
+        )
+
     def remarks(self) -> list[str]:
         return [f"title, header or total lines passed over: {self._passed}"] * bool(self._passed)
 
@@ -89,10 +103,15 @@ class TableReader:
             return find_column(name, names, option)
 
         options = self.options
+        if isinstance(options.index, list | tuple):
+            parts = [find("index", name) for name in options.index]
+            self._index_parts = parts if len(parts) > 1 else []
+            options = replace(options, index=parts[0] if len(parts) == 1 else None)
         self.target, self.index, self._weight = (
             None if (name := getattr(options, option)) is None else find(option, name)
             for option in ("target", "index", "sample_weight")
         )
+        self.index = self.index or ", ".join(self._index_parts) or None
         if name_key(f"{self.target} (2)") in map(name_key, names):
             raise DataError(f"Two columns are named {self.target!r}. Rename one.")
         self._dropped = {find("drop", name) for name in options.drop} | {unnamed(1)}
@@ -111,7 +130,8 @@ class TableReader:
         cells = {}
         for given, series in sheet.columns.items():
             name = self._names.setdefault(name_key(given), given)
-            if name not in self._dropped or name in (self.target, self.index, self._weight):
+            special = (self.target, self.index, self._weight, *self._index_parts)
+            if name not in self._dropped or name in special:
                 cells[name] = Cells(name, series, self.options)
         data = np.ones(len(sheet.places), bool) if sheet.typed else _data_rows(sheet)
         if not data.all():
@@ -166,9 +186,13 @@ class TableReader:
             values = columns.get(name, np.full(len(places), np.nan))
             kind = self._readings[name].kind if name in self._readings else None
             floats = sheet.typed and name in cells and cells[name].series.dtype.is_float()
+            if kind == "category" and sheet.typed and name in cells and not cells[name].is_text:
+                given = np.array(cells[name].series.to_list(), object)
+                return np.where(gaps(values), np.array(None), given)
             return _as_given(values, kind, floats)
 
-        index = special(self.index)
+        parts = [special(name) for name in self._index_parts]
+        index = _joined(parts) if parts else special(self.index)
         if index is not None and (blank := gaps(index)).any():
             faults = np.full(len(places), None) if faults is None else faults
             faults[blank & gaps(faults)] = f"the index {self.index!r} is missing. Fill it in."
@@ -215,6 +239,15 @@ def _as_given(values: Values, kind: str | None, floats: bool) -> Values:
     return whole_if_possible(values) if kind == "number" and not floats else values
 
 
+def _joined(parts: list[Any]) -> Values:
+    """Several index columns as one of text, with a gap where any has one."""
+    words = [
+        np.datetime_as_string(p, "auto") if p.dtype.kind == "M" else as_words(p) for p in parts
+    ]
+    joined = np.array([", ".join(map(str, row)) for row in zip(*words, strict=True)], object)
+    return np.where(np.any([gaps(part) for part in parts], axis=0), np.array(None), joined)
+
+
 def _digits(column: Cells) -> bool:
     words = column.words.drop_nulls()
     return bool(words.str.contains(r"^[-+]?\d+$").all()) and 2 * len(words) <= len(column.series)
@@ -233,13 +266,15 @@ def _filled(sheet: Sheet) -> Values:
 
 def _data_rows(sheet: Sheet) -> Values:
     """The rows that are neither blank, nor the header again, nor a closing total."""
-    data, header = _filled(sheet) > 0, np.zeros(len(sheet.places), np.int32)
+    filled = _filled(sheet)
+    data, header = filled > 0, np.zeros(len(sheet.places), np.int32)
     for name, series in sheet.columns.items():
         if series.dtype == pl.String and data.any():
             words = series.str.strip_chars().str.to_lowercase().fill_null("")
             header += (words == name.lower()).to_numpy()
             totals = np.flatnonzero(words.is_in(_TOTALS).to_numpy())
-            if len(totals) == 1 and totals[0] == np.flatnonzero(data)[-1] > 1:
+            # Only a footer, which fills one cell a line, may follow a total.
+            if len(totals) == 1 and totals[0] > 1 and (filled[totals[0] + 1 :] <= 1).all():
                 data[totals[0]] = False
     return data & (2 * header <= len(sheet.columns))
 

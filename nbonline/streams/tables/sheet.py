@@ -90,6 +90,18 @@ def from_values(values: Any, name: str) -> pl.Series:
     return pl.Series(array) if array.dtype.kind in "biuf" else series_of(array.tolist())
 
 
+def coded_as_numbers(frame: Any, columns: Mapping[str, pl.Series]) -> list[str]:
+    """The columns of numbers that a pandas or Arrow frame declares to be categories."""
+    if isinstance(frame, list | Mapping | np.ndarray | pl.DataFrame | pl.LazyFrame):
+        return []
+    import narwhals as nw
+
+    kinds = nw.from_native(frame).collect_schema().dtypes()
+    declared = (kind in (nw.Categorical, nw.Enum) for kind in kinds)
+    pairs = zip(columns.items(), declared, strict=True)
+    return [name for (name, series), is_so in pairs if is_so and series.dtype.is_numeric()]
+
+
 def _through_narwhals(native: Any) -> dict[str, pl.Series]:
     import narwhals as nw
 
@@ -102,7 +114,7 @@ def _through_narwhals(native: Any) -> dict[str, pl.Series]:
     for series in frame.iter_columns():
         quick = series.dtype.is_numeric() or series.dtype.is_temporal()
         column = from_values(series.to_numpy() if quick else series.to_list(), series.name)
-        if series.dtype in (nw.Categorical, nw.Enum) and column.dtype != pl.Boolean:
-            column = column.cast(pl.String).cast(pl.Categorical)
+        if series.dtype in (nw.Categorical, nw.Enum) and column.dtype == pl.String:
+            column = column.cast(pl.Categorical)
         columns[series.name] = column
     return columns

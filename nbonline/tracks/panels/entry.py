@@ -10,7 +10,7 @@ import numpy as np
 from nbonline.core.arrays import Floats
 from nbonline.core.panel import Series, Style
 from nbonline.core.rows import Rows
-from nbonline.learners.base import State, Task
+from nbonline.learners.evidence import State, Task
 from nbonline.tracks.standing import Past, Standing
 from nbonline.tracks.track import Track
 

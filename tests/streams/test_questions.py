@@ -1,0 +1,55 @@
+"""Rows to predict on are read as the rows that were learned."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+
+import nbonline as nb
+from tests.streams.helpers import learned, shop
+
+
+def test_a_loaded_run_remembers_how_gaps_dates_and_numbers_are_written(tmp_path):
+    rows = [f"{day}/01/2026;{'-200' if day == 15 else f'{day},25'};{day}" for day in range(10, 30)]
+    (tmp_path / "rows.csv").write_text("\n".join(["day;price;sold", *rows]))
+    run = learned(nb.read(tmp_path / "rows.csv", "sold", missing=-200))
+    run.save(tmp_path / "run.nbo")
+    typed = {"day": ["03/02/2026", "04/02/2026"], "price": ["1,250", "-200"]}
+    plain = {"day": ["2026-02-03", "2026-02-04"], "price": [1.25, None]}
+    for track in run["gd"], nb.load(tmp_path / "run.nbo")["gd"]:
+        assert_array_equal(track.predict(typed), run["gd"].predict(plain))
+
+
+@pytest.mark.parametrize("codes", [5, 150])
+def test_a_code_is_known_without_its_leading_zeros(tmp_path, codes):
+    path, t = tmp_path / "rows.csv", np.arange(900) % codes
+    pl.DataFrame({"zip": [f"{code:05}" for code in t], "y": t + 0.5}).write_csv(path)
+    track = learned(nb.read(path, "y"))["gd"]
+    assert_array_equal(track.predict(pd.read_csv(path)), track.predict(nb.read(path, "y")))
+
+
+def test_categorical_labels_that_are_numbers_come_back_as_numbers():
+    frame = pd.DataFrame({"x": pd.Categorical([7, 8, 9] * 40), "y": pd.Categorical([1, 2, 3] * 40)})
+    track = learned(nb.Stream(frame, target="y"))["gd"]
+    assert "x=7" in track.features
+    assert track.predict(frame).tolist() == frame["y"].tolist()
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_labels_taken_from_the_table_leave_its_features(library):
+    frame = library.DataFrame(shop())
+    expected = learned(nb.Stream(frame, target="sales"))["gd"].predictions
+    assert_array_equal(learned(nb.Stream(frame, frame["sales"]))["gd"].predictions, expected)
+
+
+def test_experts_forecast_the_rows_where_any_is_awake(tmp_path):
+    table = {"a": [1, 2, None, 4], "b": [1, 2, None, 4], "y": [1.5, 2.5, None, None]}
+    run = nb.Run({"mix": nb.MLPoly(experts=["A", "B"])})
+    run.stream(nb.Stream(table, target="y"))
+    assert_array_equal(run.forecast()["mix"], [np.nan, 4])
+    with pytest.raises(nb.DataError, match="Row 3 of those given: no expert"):
+        run["mix"].predict(table)
+    run.save(tmp_path / "run.nbo")
+    with pytest.raises(ValueError, match="Stream some first"):
+        nb.load(tmp_path / "run.nbo").forecast()
