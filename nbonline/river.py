@@ -1,5 +1,6 @@
 """Our learners as River estimators, for the pipelines and evaluators that ask for River's types."""
 
+import pickle
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,11 @@ class _Online:
         given = GD() if learner is None else learner
         self.model = type(given)(**given.settings())
         """The learner that is being taught."""
+
+    @property
+    def _raw_memory_usage(self) -> int:
+        # River's own count would walk on from the model into Numba's compiler, and can fail there.
+        return len(pickle.dumps(self.model))
 
     def _row(self, x: dict[Any, Any]) -> dict[Any, Any]:
         return {**x, "constant": 1.0} if self.intercept else x

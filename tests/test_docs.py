@@ -63,3 +63,8 @@ def test_each_public_name_is_in_the_reference_and_has_an_example(module):
         assert re.search(rf"`{name}[`(]", reference), name
         thing = getattr(module, name)
         assert not callable(thing) or ">>>" in thing.__doc__, name
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_each_tutorial_opens_with_a_kernel(path):
+    assert nbformat.read(path, 4).metadata.kernelspec.name == "python3"

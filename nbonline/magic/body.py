@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -90,3 +91,18 @@ def execute(shell: Any, run_name: str, source: str, filename: str) -> Any:
         return eval(code, shell.user_global_ns, namespace)
     finally:
         shell.ast_transformers.remove(rewriter)
+
+
+def shorten_refusal(error: BaseException) -> None:
+    """End the traceback at the user's own line if we raised the error on purpose."""
+    last, ours = traceback.extract_tb(error.__traceback__)[-1], tuple(nbonline.__path__)
+    if not (last.filename.startswith(ours) and (last.line or "").startswith("raise ")):
+        return
+    link, theirs = error.__traceback__, None
+    while link is not None:
+        # Dataclasses write their __init__ as a "<string>".
+        if not link.tb_frame.f_code.co_filename.startswith((*ours, "<string>")):
+            theirs = link
+        link = link.tb_next
+    if theirs is not None:
+        theirs.tb_next = None

@@ -103,6 +103,9 @@ class OnlineMagics(Magics):
         try:
             with screen:
                 return body.execute(self.shell, options.name, source, filename)
+        except (ValueError, TypeError, FileNotFoundError) as error:
+            body.shorten_refusal(error)
+            raise
         finally:
             self._screens.pop(options.name, None)
             history.end()
@@ -135,8 +138,11 @@ class OnlineMagics(Magics):
 
     # A rewritten body calls these two.
 
-    def stream(self, name: str, /, data: Any = None, rows: int | None = None) -> None:
+    def stream(self, name: str, /, data: Any = None, rows: int | None = None, **other: Any) -> None:
         __tracebackhide__ = True
+        if other:
+            given = ", ".join(f"{option}=..." for option in other)
+            raise TypeError(f"stream takes data and rows=. Try stream(Stream(data, {given})).")
         # A function that the cell defined may be called after the cell has ended.
         (self._screens.get(name) or self._history(name).run).stream(data, rows)
 

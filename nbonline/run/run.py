@@ -124,6 +124,8 @@ class Run:
     def attach(self, data: Stream | Adversary) -> None:
         """Take the next rows from `data`. Data that the run has seen goes on from where it was."""
         if not isinstance(data, Stream | Adversary):
+            if callable(data):
+                raise TypeError("Expected a stream, not a function. Call it: add ().")
             raise TypeError(
                 f"Expected a stream, not a {type(data).__name__}. "
                 "Wrap it: Stream(X, y), Stream(frame, target=...) or read(path, target=...)."

@@ -45,7 +45,8 @@ class Summary:
         return polars.DataFrame(self.rows, self._columns(), infer_schema_length=None)
 
     def _columns(self) -> list[str]:
-        return ["learner", "loss", *(f for f in FIGURES if any(f in row for row in self.rows))]
+        shown = (f for f in FIGURES if any(f in row or _cell(row, f) for row in self.rows))
+        return ["learner", "loss", *shown]
 
     def _table(self) -> list[list[str]]:
         columns = self._columns()

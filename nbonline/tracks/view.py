@@ -51,8 +51,8 @@ class View:
             raise DataError(f"{self.learner!r} takes no sample weights. Leave sample_weight= out.")
         if chunk.partner is not None and not self.learner.takes_pairs:
             raise DataError(f"{self.learner!r} learns from single rows, not pairs. Use POLA.")
-        Y = padded(labels.encoded(chunk, self.task.loss), (len(chunk), self.task.outputs))
         X, checksum = self.inputs(chunk), chunk.checksum
+        Y = padded(labels.encoded(chunk, self.task.loss), (len(chunk), self.task.outputs))
         wanted = checksum and checksum.X is X and not checksum.taken
         return Rows(X, Y, chunk.weight, start, chunk.place, checksum if wanted else None)
 

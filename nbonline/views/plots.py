@@ -86,4 +86,4 @@ def live(panels: Iterable[Panel] = ()) -> Iterator[Plots]:
     finally:
         if kernel.present():
             slot.show(plots.figure())
-        plots.close()
+        plots.retire()

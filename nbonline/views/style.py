@@ -89,7 +89,8 @@ def arranged(panel: Panel) -> list[Series]:
     if bounds and panel.over_time:
         bottom, top = span([series.y for series in result if series.scales])
         for i in bounds:
-            if (span([result[i].y])[1] - bottom) * LEAST_SHARE <= top - bottom:
+            least, most = span([result[i].y])
+            if (max(most, top) - min(least, bottom)) * LEAST_SHARE <= top - bottom:
                 result[i] = replace(result[i], scales=True)
     return result
 

@@ -87,14 +87,26 @@ class Chart(Following):
     def _panels(self, live: bool) -> list[Panel]:
         if self.names == []:
             return []
-        ghosts = self.player.ghosts()
-        return list(self.run.panels(self.names, self.player.row, live, ghosts).values())
+        view = self.player.row, live, self.player.ghosts()
+        try:
+            return list(self.run.panels(self.names, *view).values())
+        except ValueError:
+            if self not in self.player.followers:
+                raise
+        # An open chart must not fail another cell, whose replay may take a panel's learner away.
+        panels: list[Panel] = []
+        for name in self.names or self.run.shown:
+            try:
+                panels += self.run.panels([name], *view).values()
+            except ValueError as error:
+                panels.append(Panel(name, note=str(error), axes=False))
+        return panels
 
     def _content(self) -> dict[str, Any]:
         content = pack(self._panels(live=self.player.playing))
         if self._picker:
-            content["choices"] = list(self.run.panel_names)
             content["chosen"] = list(self.run.shown if self.names is None else self.names)
+            content["choices"] = list(dict.fromkeys([*self.run.panel_names, *content["chosen"]]))
         return content
 
     @observe("names")

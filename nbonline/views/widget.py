@@ -30,6 +30,7 @@ class Framed(anywidget.AnyWidget):
         self._serial = self._drawn = 0
         self._sent_at = -RETRY_SECONDS
         self._unanswered_since: float | None = None
+        self._retired = False
         super().__init__(**traits)
         self.layout.width = "100%"
         self.layout.min_width = "0"
@@ -71,6 +72,12 @@ class Framed(anywidget.AnyWidget):
             self.layout.close()
         super().close()
 
+    def retire(self) -> None:
+        """Close once it has left the page, as the kernel complains of any word that comes later."""
+        self._retired = True
+        if not kernel.attended():
+            self.close()
+
     def _send_frame(self, content: dict[str, Any]) -> None:
         self._serial += 1
         self._sent_at = perf_counter()
@@ -81,6 +88,8 @@ class Framed(anywidget.AnyWidget):
         self._unanswered_since = None
         if "gone" in content:
             self._views.discard(content["view"])
+            if self._retired and not self._views:
+                self.close()
         elif "drawn" in content:
             self._views.add(content["view"])
             self._drawn = max(self._drawn, content["drawn"])

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from IPython.core.completer import provisionalcompleter
 from IPython.core.error import UsageError
@@ -126,3 +128,25 @@ def test_tab_completion(cells, text, expected):
     typed = text[: len(text) - next(n for n in range(9, 0, -1) if text.endswith(expected[:n]))]
     assert typed + expected in [text[: one.start] + one.text for one in found]
     assert not elsewhere
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("pola = POLA(); stream(data)", "pairs"),
+        ("gd = GD(rate=-1)", "above zero"),
+        ("stream(read('nowhere.csv'))", "no file"),
+        ("stream({'y': [1]}, target='y')", r"Stream\(data, target="),
+        ("stream(datasets.diabetes)", "Call it"),
+    ],
+)
+def test_a_refusal_ends_at_the_cells_own_line(cells, capsys, line, message):
+    with pytest.raises((ValueError, TypeError, FileNotFoundError), match=message):
+        cells("a", f"%%online\n{line}")
+    assert f"nbonline{os.sep}" not in capsys.readouterr().out
+
+
+def test_an_error_in_the_users_own_function_keeps_its_frame(cells, capsys):
+    with pytest.raises(ValueError, match="invalid literal"):
+        cells("a", "%%online\ndef pace(t):\n    return int('x')\ngd = GD(rate=pace)\nstream(data)")
+    assert "----> 3     return int('x')" in capsys.readouterr().out

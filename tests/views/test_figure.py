@@ -69,3 +69,8 @@ def test_degenerate_values_still_draw(values, style, log):
     figure = draw([curve, Panel("", image=image)])
     figure.canvas.draw()
     assert np.isfinite(figure.axes[0].get_ylim()).all()
+
+
+def test_a_ghost_far_below_does_not_stretch_the_axis():
+    series = [Series("real", T, T), Series("what if", T, -50 * T, "ghost", scales=False)]
+    assert draw([Panel("Weights", series)]).axes[0].get_ylim()[0] > -10

@@ -118,3 +118,21 @@ def test_the_pace_over_one_second(monkeypatch, speed, expected):
         meter.spend(due := meter.due(speed))
         rows += due
     assert rows == expected
+
+
+def test_an_open_chart_outlives_the_learner_of_its_panel():
+    run = nb.Run()
+    empty = run.bookmark()
+    run.add("gd", nb.GD())
+    chart = nb.Chart(run, ["regret", "split"])
+    run.rewind(empty)
+    regret, split = chart.panels
+    assert (regret.title, split.note[:25]) == ("Regret", "There is no panel 'split'")
+    with pytest.raises(ValueError, match="no panel"):
+        nb.Chart(run, "split")
+
+
+def test_only_panels_that_suit_the_run_are_offered():
+    run = nb.Run({"gd": nb.GD()})
+    run.stream(nb.datasets.sparse_target(d=2, k=1))
+    assert {"path", "boundary", "wealth"} & set(run.panel_names) == {"path"}

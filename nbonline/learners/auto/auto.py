@@ -143,9 +143,8 @@ class Auto(Learner):
         if not (total := state["shares"].sum()):
             return []
         leader, intercept = int(state["shares"].argmax()), state["intercept"]
-        notes = [
-            f"Its leading member is {NAMES[leader]!r} ({state['shares'][leader] / total:.0%})."
-        ]
+        share = state["shares"][leader] / total
+        notes = [f"Over all the rows, its leading member is {NAMES[leader]!r} ({share:.0%})."]
         if intercept.any() and len(intercept) == 1:
             notes.append(f"Beside its weights it has an intercept, now {intercept[0]:.4g}.")
         return notes

@@ -29,7 +29,9 @@ def read(path: str | os.PathLike[str], target: str | None = None, **options: Any
     """
     if "://" in os.fspath(path):
         raise DataError(f"read() takes a file on this computer. Download {path} first.")
-    return FileStream(Path(path).expanduser().absolute(), target=target, **options)
+    if not (file := Path(path).expanduser().absolute()).is_file():
+        raise FileNotFoundError(f"There is no file {file}.")
+    return FileStream(file, target=target, **options)
 
 
 class FileStream(Stream):

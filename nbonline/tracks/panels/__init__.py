@@ -30,6 +30,17 @@ _EACH: dict[str, Callable[[Entry], Panel]] = {
 
 
 def available(tracks: Mapping[str, Track], measures: Mapping[str, Measure]) -> list[str]:
+    """The panels that may have something to show for these tracks."""
+    tasks = [track.record.view.task for track in tracks.values() if track.record]
+    applies = {
+        "wealth": any(task.loss.name == "log_wealth" for task in tasks),
+        "path": any(len(task.features) * task.outputs in (2, 3) for task in tasks),
+        "boundary": any(map(planes.may_have_boundary, tasks)),
+    }
+    return [name for name in _known(tracks, measures) if not tasks or applies.get(name, True)]
+
+
+def _known(tracks: Mapping[str, Track], measures: Mapping[str, Measure]) -> list[str]:
     own = [name for track in tracks.values() for name in track.learner.own_panels]
     return list(dict.fromkeys([*_SHARED, *_EACH, *own, *measures]))
 
@@ -58,7 +69,7 @@ def draw(
     """The named panels. "weights" gives one for each learner, and "weights:gd" that of one."""
     entries = [Entry(name, track, i, at, live) for i, (name, track) in enumerate(tracks.items())]
     ghostly = [replace(e, track=ghosts[e.name], ghost=True) for e in entries if e.name in ghosts]
-    choices, drawn = available(tracks, measures), {}
+    choices, drawn = _known(tracks, measures), {}
     for name in names:
         kind, _, only = (name, "", "") if name in measures else name.partition(":")
         if kind not in choices or (only and only not in tracks):

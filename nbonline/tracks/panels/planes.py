@@ -8,9 +8,10 @@ from nbonline.core.arrays import Floats
 from nbonline.core.panel import Image, Panel, Series, Text
 from nbonline.core.rows import Rows
 from nbonline.learners import labels
+from nbonline.learners.evidence import Task
 from nbonline.tracks.panels.entry import Entry
 
-GRID, SAMPLE = 48, 400
+GRID, SAMPLE, WIDEST = 48, 400, 9
 _CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, 3**0.5 / 2]])
 
 
@@ -35,6 +36,11 @@ def path(entry: Entry) -> Panel:
     if entry.shadow:
         series.append(entry.shadow.series(*(entry.shadow.past.weights @ placed).T))
     seen = np.hstack([[one.x, one.y] for one in series if one.scales]).T
+    # On unequal axes a narrow valley looks round, so they are equal unless the path would vanish.
+    sides = np.ptp(seen, axis=0)
+    if equal := bool(0 < sides.max() < 20 * sides.min()):
+        middle, half = seen.min(axis=0) + sides / 2, np.maximum(sides, 0.8 * sides.max()) / 2
+        seen = np.array([middle - half, middle + half])
     extent, grid = _grid(_CORNERS if on_simplex else seen, 0.1 if on_simplex else 0.25)
     if on_simplex:
         grid = np.c_[grid, np.ones(len(grid))] @ np.linalg.inv(np.c_[_CORNERS, np.ones(3)])
@@ -47,7 +53,7 @@ def path(entry: Entry) -> Panel:
     # The square root spaces the contours of a bowl evenly.
     image = Image(np.sqrt(height - np.nanmin(height)).reshape(GRID, GRID), extent, "contours")
     note = f"Contours of the loss on {len(rows):,} of the rows so far."
-    panel = Panel(title, series, names[0], names[1], image, note=note, over_time=False)
+    panel = Panel(title, series, names[0], names[1], image, note=note, over_time=False, equal=equal)
     if not on_simplex:
         return panel
     outline = replace(_points("", _CORNERS[[0, 1, 2, 0]], -1), style="line")
@@ -55,12 +61,15 @@ def path(entry: Entry) -> Panel:
     return replace(panel, series=[outline, *series], texts=corners, axes=False, equal=True)
 
 
+def may_have_boundary(task: Task) -> bool:
+    return labels.predicts_classes(task.loss, task.schema) and len(task.features) <= WIDEST
+
+
 def boundary(entry: Entry) -> Panel:
     """The class that it predicts at each point of the plane of its two varying features."""
     task, rows, title = entry.task, _sample(entry), "Decision boundary"
-    classifies = labels.predicts_classes(task.loss, task.schema)
     varying: list[int] = [] if rows is None else np.flatnonzero(np.ptp(rows.X, axis=0)).tolist()
-    if rows is None or len(varying) != 2 or not classifies or entry.track.unstable:
+    if rows is None or len(varying) != 2 or not may_have_boundary(task) or entry.track.unstable:
         note = "This needs kept rows with classes and two varying features."
         return Panel(title, note=note, over_time=False, axes=False)
     points = rows.X[:, varying]
@@ -84,7 +93,7 @@ def _points(label: str, points: Floats, colour: int, size: float = 1) -> Series:
 
 def _sample(entry: Entry) -> Rows | None:
     """A spread of the kept rows so far, dense; None if there are none or they are wide."""
-    blocks = [rows for rows, _ in entry.scored()] if len(entry.task.features) < 10 else []
+    blocks = [rows for rows, _ in entry.scored()] if len(entry.task.features) <= WIDEST else []
     if not blocks:
         return None
     # At random, as a stride can fall in step with a cycle in the data.
