@@ -67,7 +67,13 @@ FAMILIES = {
     "Perceptron": Family(
         nb.Perceptron, True, partial(Perceptron, shuffle=False), linear_model.Perceptron
     ),
-    "RLS": Family(nb.RLS, False, loop=numpy_rls, takes_sparse=False),
+    "RLS": Family(
+        nb.RLS,
+        False,
+        river=linear_model.BayesianLinearRegression,
+        loop=numpy_rls,
+        takes_sparse=False,
+    ),
     "Hedge": Family(partial(nb.Hedge, RATE), False, loop=numpy_hedge, takes_sparse=False),
     "Auto": Family(nb.Auto, True, river=linear_model.LogisticRegression),
     "MLP": Family(

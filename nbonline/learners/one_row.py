@@ -1,4 +1,4 @@
-"""A way into the additive loop, and Auto's, that is cheap enough to take for every row.
+"""A way into the additive loop, Auto's and RLS's, that is cheap enough to take for every row.
 
 Handing the loop its dozen arrays takes longer than learning a row does, and so does turning a dict
 into an array. So the arrays are bound once, and compiled code reads each dict into one of them
@@ -27,6 +27,8 @@ from nbonline.learners.auto import Auto, auto
 from nbonline.learners.auto import loop as auto_loop
 from nbonline.learners.base import Learner
 from nbonline.learners.evidence import State, Task
+from nbonline.learners.logarithmic import RLS, least_squares
+from nbonline.learners.logarithmic.factor import Factor
 
 _LARGEST = 1e30
 """Larger values are declined, as they might overflow midway through changing the state."""
@@ -74,6 +76,8 @@ class Shortcut(ABC):
     def kind_for(learner: Learner) -> "type[Shortcut] | None":
         if isinstance(learner, Additive):
             return None if callable(getattr(learner, "rate", None)) else _ToAdditive
+        if isinstance(learner, RLS):
+            return None if learner.clip else _ToLeastSquares
         return _ToAuto if isinstance(learner, Auto) else None
 
     @abstractmethod
@@ -112,6 +116,15 @@ class _ToAuto(Shortcut):
 
     def settled(self) -> State:
         return auto.summed_up(self.state, self.task)
+
+
+class _ToLeastSquares(Shortcut):
+    def _loop(self, first: Rows, data: tuple[Any, ...]) -> tuple[Any, Any, tuple[Any, ...]]:
+        (rows, *outcome), state = data, self.state
+        factor = Factor(*(state[name] for name in Factor._fields))
+        # A snapshot after the one row, taken into the state itself, keeps its weights solved.
+        now = np.ones(1, np.int64), self.scores[0], state["weights"][None], state["totals"][None]
+        return _rls_learn, _rls_score, (factor, state["totals"], False, (*rows, *outcome), *now)
 
 
 class _BoundType(numba.types.StructRef):
@@ -247,15 +260,37 @@ def _auto_score(bound: Any, x: Any) -> float:
 
 
 @_entry
+def _rls_learn(bound: Any, x: Any, y: Any, w: float) -> bool:
+    if not _take(bound, _address(x), _address(y), w):
+        return False
+    least_squares.learn(*bound.arguments)
+    return True
+
+
+@_entry
+def _rls_score(bound: Any, x: Any) -> float:
+    if not _read(bound.inputs, _address(x)):
+        return math.nan
+    scores, weights = bound.arguments[5], bound.arguments[6][0]
+    scores[0] = _product(weights, bound.inputs)
+    return float(scores[0])
+
+
+@_entry
+def _product(weights: Any, inputs: Any) -> float:
+    (row, coordinates, starts), product = inputs[:3], 0.0
+    for j in range(starts[1]):
+        product += weights[coordinates[j]] * row[j]
+    return product
+
+
+@_entry
 def _score(bound: Any, x: Any) -> float:
     if not _read(bound.inputs, _address(x)):
         return math.nan
-    rule, memory, (row, coordinates, starts) = bound.arguments[:3]
-    scores, total = bound.arguments[7], 0.0
+    (rule, memory), scores, total = bound.arguments[:2], bound.arguments[7], 0.0
     for c in range(len(memory.theta)):
-        weights, product = memory.link[c, HEADER:] if rule.link else memory.theta[c], 0.0
-        for j in range(starts[1]):
-            product += weights[coordinates[j]] * row[j]
+        product = _product(memory.link[c, HEADER:] if rule.link else memory.theta[c], bound.inputs)
         product *= memory.link[c, SCALE] if rule.link else 1.0
         scores[0, c] = min(product - rule.threshold, rule.ceiling)
         total += scores[0, c]

@@ -69,7 +69,7 @@ class LeastSquares(Learner):
         taken = {name: np.empty((len(marks), len(state[name]))) for name in self.traced}
         weights = np.ones(len(rows)) if rows.weight is None else rows.weight
         data = (*flattened(rows.X), constant(rows.Y), constant(weights))
-        _learn(factor, state["totals"], self.looks_forward, data, marks, scores, *taken.values())
+        learn(factor, state["totals"], self.looks_forward, data, marks, scores, *taken.values())
         solve(factor, state["weights"])
         return self._finished(scores), taken
 
@@ -158,7 +158,7 @@ def _factor(state: State) -> Factor:
 
 
 @compiled
-def _learn(
+def learn(
     factor: Factor,
     totals: Floats,
     forward: bool,
