@@ -1,6 +1,6 @@
 """Where each cell found the run, so that running the cell again replays it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from nbonline.run import Run
@@ -12,6 +12,8 @@ class Visit:
     bookmark: Any
     variables: dict[str, Any]
     """The notebook's variables for the run's learners, as the cell found them."""
+    joined: list[tuple[Any, Any]] = field(default_factory=list)
+    """Each learner that the cell joined, with the rate that it came with."""
 
 
 class History:
@@ -35,6 +37,13 @@ class History:
             return None
         return None if go_on else self._replay(place, namespace)
 
+    def join(self, variable: str, value: Any, learner: Any) -> None:
+        """Add the learner that `value`, now assigned to `variable`, stands for."""
+        self.run.add(variable, learner)
+        self.variables[variable] = value
+        if self._visits and hasattr(learner, "rate"):
+            self._visits[-1].joined.append((learner, learner.rate))
+
     def end(self) -> None:
         self._rates, self._last_end = self._read_rates(), self.run.t
 
@@ -51,6 +60,13 @@ class History:
             for name, (learner, rate) in self._read_rates().items()
             if self._rates.get(name, (learner, rate)) != (learner, rate)
         }
+        # A learner made in a plain cell outlives the replay, and must return as it first came.
+        for learner, rate in reversed([pair for one in (visit, *later) for pair in one.joined]):
+            if not any(learner is changed for changed, _ in assigned.values()):
+                learner.rate = rate
+        before_later = later[0].variables if later else self.variables
+        dropped = [n for n, value in self.variables.items() if value is not before_later.get(n)]
+        visit.joined = []
         run.rewind(visit.bookmark)
         del self._visits[place + 1 :]
         for name, value in visit.variables.items():
@@ -63,13 +79,16 @@ class History:
                 learner.rate = rate
         visit.bookmark = run.bookmark()
         if reached > ended:
-            return (
-                f"Replaying from row {run.t:,}. Rows {ended + 1:,} to {reached:,}, "
-                "learned after this cell, were set aside."
+            aside = f"Rows {ended + 1:,} to {reached:,}, learned after this cell, were set aside."
+        elif later:
+            aside = "What later cells did was set aside."
+        else:
+            return None
+        if dropped:  # a kernel knows the order in which cells ran, but not their order on the page
+            aside += (
+                f" If the cell that declared {', '.join(dropped)} is above, run all cells again."
             )
-        return (
-            f"Replaying from row {run.t:,}. What later cells did was set aside." if later else None
-        )
+        return f"Replaying from row {run.t:,}. {aside}"
 
     def _read_rates(self) -> dict[str, tuple[Any, Any]]:
         learners = self.run.learners.items()

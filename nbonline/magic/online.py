@@ -150,12 +150,14 @@ class OnlineMagics(Magics):
         __tracebackhide__ = True
         history = self._histories[name]
         run = history.run
+        if variable == name and value is not run:
+            self.shell.user_ns[name] = run
+            raise UsageError(
+                f"{name} is the run's own name. Call a learner something else, and assign a run, "
+                f"such as {name} = nb.load(path), in a plain cell before this one."
+            )
         # `best = gd` is another name for a learner, not another learner.
         present = (*history.variables.values(), *run.learners.values())
         if any(value is other for other in present) or (learner := as_learner(value)) is None:
             return
-        if variable == name:
-            self.shell.user_ns[name] = run
-            raise UsageError(f"{name} is the run's own name: call the learner something else.")
-        run.add(variable, learner)
-        history.variables[variable] = value
+        history.join(variable, value, learner)

@@ -249,7 +249,7 @@ class Run:
         return export.predictions(self._race.tracks, self._race.history)
 
     def forecast(self) -> "DataFrame":
-        """Each learner's prediction for the rows at the end of the data that have no label yet."""
+        """Each learner's prediction for the last rows that lack a label; with an index, for all."""
         return export.forecasts(self._race.tracks, self._race.feed.pending())
 
     def save(self, path: str | os.PathLike[str], rows: bool = True) -> None:

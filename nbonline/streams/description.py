@@ -3,7 +3,7 @@
 import textwrap
 
 from nbonline.core.errors import DataError
-from nbonline.streams.encoding.labels import survey
+from nbonline.streams.encoding.labels import respelled, survey
 from nbonline.streams.sources.base import Column, Source
 
 _SHOWN = 40
@@ -53,6 +53,7 @@ def describe(title: str, source: Source, loss: object, settings: list[str]) -> s
 def _target(source: Source, loss: object) -> str:
     try:
         y = source.labels()
+        y = y if y is None or source.names else respelled(y)
         found = {} if y is None else survey(y, source.target or "", source.length is not None)
     except DataError as error:
         return f"target: {error}"

@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from nbonline.streams.encoding.encoder import Encoder
 from nbonline.streams.ledger import Ledger
 from nbonline.streams.place import Block, Place
 from nbonline.streams.rows import Rows, gaps
+from nbonline.streams.sources.arranged import Arranged
 from nbonline.streams.sources.base import SPELLING, Options, Source
 from nbonline.streams.sources.iterables import EXHAUSTED, IterableSource, Tap
 from nbonline.streams.sources.opening import is_table
@@ -75,16 +76,18 @@ class Feed:
             encoder = Encoder.plan(source, stream.loss)
         else:
             encoder = place.encoder.fitted_to(source)
-        cursor, shelf, changed = place.cursor, self._shelf, list[str]()
+        cursor, shelf, ledger, changed = place.cursor, self._shelf, place.ledger, list[str]()
         if not (source is self._source and cursor and cursor.still_fits(source)):
             cursor, shelf = None, cursors.shelve(shelf, cursor)
             if source.length is not None:
-                source, cursor, shelf, changed = resuming.resume(source, shelf, place.ledger)
+                source, cursor, shelf, ledger, changed = resuming.resume(source, shelf, ledger)
         if changed:
             self._report(changed)
         position = cursor.rows if cursor else 0
         self._stride = 16 if source.length is None else 0
-        self._place = replace(place, encoder=encoder, position=position, cursor=cursor)
+        self._place = replace(
+            place, encoder=encoder, position=position, cursor=cursor, ledger=ledger
+        )
         self.stream, self._source, self._shelf = stream, source, shelf
         self._spelling = source.options.spelling()
 
@@ -132,15 +135,30 @@ class Feed:
             source = open_questions(X, self._spelling, known, len(encoder.schema.raw_features))
         if source.length is None:
             raise DataError("Predicting would use up this iterator. Pass a list of its rows.")
-        return self._applied(source, 0, source.length + source.waiting)
+        encoder = self._encoder().fitted_to(source, learn=False)
+        return (
+            encoder.apply(rows, source) for rows in source.blocks(0, source.length + source.waiting)
+        )
 
     def pending(self) -> Chunk | None:
-        """The trailing rows that have no label yet."""
+        """The rows that have no label yet: those at the end or, with an index, all of them."""
         if (source := self._source) is None:
             raise ValueError("The run has no data to find unlabelled rows in. Stream some first.")
-        if source.length is None or not source.waiting:
+        while isinstance(source, Arranged):
+            source = source.inner
+        if source.length is None or source.target is None:
             return None
-        return _as_one(self._applied(source, source.length, source.length + source.waiting))
+        encoder, anywhere = self._encoder().fitted_to(source, learn=False), source.index is not None
+        chunks = [
+            encoder.apply(rows[blank], source)
+            for rows in source.blocks(
+                0 if anywhere else source.length, source.length + source.waiting
+            )
+            if rows.y is not None
+            and rows.y.ndim == 1
+            and len(blank := np.flatnonzero(gaps(rows.y)))
+        ]
+        return _as_one(chunks) if chunks else None
 
     def notes(self) -> list[str]:
         """What the user should know about rows that were not learned."""
@@ -229,10 +247,6 @@ class Feed:
         rows = block.rows[:used] if block.labelled is None else block.rows[block.labelled[:used]]
         return encoder.learn(rows, self._source)[1]
 
-    def _applied(self, source: Source, start: int, stop: int) -> Iterator[Chunk]:
-        encoder = self._encoder().fitted_to(source, learn=False)
-        return (encoder.apply(rows, source) for rows in source.blocks(start, stop))
-
     def _next_rows(self, limit: int) -> Rows | None:
         source, start = self._source, self._place.position
         if source is None:
@@ -292,13 +306,15 @@ class Feed:
             f"The data has changed since it was learned, at {places}. "
             "The run keeps what it learned, and does not learn those rows again."
         )
-        if self.schema and self.schema.index is None:
+        if unindexed := self.schema and self.schema.index is None:
             note += " If they are in fact new, start a run with index= to tell rows apart."
-        if note not in self._changes:
+        # With an index, the same edit is found each time that its file comes.
+        if unindexed or note not in self._changes:
             warnings.warn(note, stacklevel=5)
+        if note not in self._changes:
             self._changes = (*self._changes[-9:], note)
 
 
-def _as_one(blocks: Iterator[Chunk]) -> Chunk:
+def _as_one(blocks: Iterable[Chunk]) -> Chunk:
     chunks = list(blocks)
     return chunks[0] if len(chunks) == 1 else join(chunks)

@@ -59,7 +59,7 @@ def each(values: NDArray[Any], function: Callable[[Any], Any], dtype: Any) -> ND
 
 
 def _number_for(value: Any) -> float:
-    return float(value if isinstance(value, int | float) else hash_text(str(value)))
+    return float(value if isinstance(value, int | float) else hash_text(str(value).casefold()))
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:

@@ -78,7 +78,7 @@ class Match:
     def has_holes(self) -> bool:
         """Whether a learned row is gone from between two that were met."""
         at = self.at[self.met]
-        return bool(self.gone[at.min() : at.max()].any())
+        return bool(self.gone[at[:-1][np.diff(at) > 1] + 1].any())
 
     def edited_by_index(self) -> Mask:
         """The rows that have the index of one that is gone."""
@@ -96,28 +96,44 @@ class Match:
         edited[~met] |= np.isin(numbered(keys[~met]), numbered(self.old_keys[gone]))
         return edited
 
-    def telling(self, epochs: int) -> bool:
+    def telling(self, epochs: int, same_file: bool) -> bool:
         """Whether far more rows were met than chance would explain, given how often rows repeat."""
-        if self.full or self.met.sum() < EVIDENCE:
+        enough = min(max(len(self.at) / 2, 2), EVIDENCE) if same_file else EVIDENCE
+        if self.full or self.met.sum() < enough:
             return False
         chance = repeats(self.hashes[: len(self.hashes) // epochs])
         return bool(self.met.mean() > 10 * max(chance, repeats(self.old) if epochs == 1 else 0))
 
-    def edited_in_place(self, end: int) -> Mask:
-        """With no index: the rows that stand where one is gone. Known rows stop at `end`."""
-        met, rows = np.flatnonzero(self.met), np.arange(len(self.at))
+    def replacing(self, end: int, latest: int) -> Ints:
+        """With no index: for each row, the one that is gone in whose place it stands, or -1.
+
+        Past `end` a row may as well be new, and the one that is gone another file's. The ledger's
+        `latest` rows came from this file.
+        """
+        met, rows, gone = np.flatnonzero(self.met), np.arange(len(self.at)), self.gone
         following = np.searchsorted(met, rows)
         before, after = met[(following - 1).clip(0)], met[following.clip(max=len(met) - 1)]
         place = self.at[before] + rows - before
-        # At either end, a row may as well be new, and the one that is gone another file's.
         in_order = self.at[met[0]] < self.at[met[-1]]
         fits = np.where(before < after, place < self.at[after], in_order & (rows < end))
-        edited: Mask = ~self.met & fits & np.isin(place, np.flatnonzero(self.gone))
-        return edited
+        place = np.where(~self.met & fits & np.isin(place, np.flatnonzero(gone)), place, -1)
+        # A file with its newest rows first revises those, which the ledger has last.
+        if latest < len(gone) and met[0] and place.max() < 0:
+            revised = np.flatnonzero(gone[len(gone) - latest :])[-met[0] :] + len(gone) - latest
+            place[met[0] - len(revised) : met[0]] = revised
+        return place
 
     def same_labels(self, count: int) -> bool:
         """With no index: whether the source begins with the labels of the last `count` rows."""
         old = self.old_keys[-count:][: len(self.keys)]
         turns = int(np.count_nonzero(old[1:] != old[:-1]))
         differ = int(np.count_nonzero((old != self.keys[: len(old)]) & (old != UNLEARNED)))
-        return turns >= max(2 * EVIDENCE, 10 * differ)
+        # Labels that go round in a cycle are the same in any batch.
+        cyclic = any((old[k:] == old[:-k]).all() for k in range(1, min(len(old) // 2, 100) + 1))
+        return turns >= max(2 * EVIDENCE, 10 * differ) and not cyclic
+
+    def revised(self, places: Ints) -> Ledger:
+        """The ledger with the source's rows in these places, so that next time they are met."""
+        keys, hashes, (rows,) = self.old_keys.copy(), self.old.copy(), np.nonzero(places >= 0)
+        keys[places[rows]], hashes[places[rows]] = self.keys[rows], self.hashes[rows]
+        return Ledger().plus(keys, hashes)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbonline.streams import cursors, ledger
+from nbonline.streams import cursors
 from nbonline.streams.cursors import Cursor
-from nbonline.streams.ledger import Ledger, Mask, Match
+from nbonline.streams.ledger import LEDGER, Ledger, Mask, Match
 from nbonline.streams.sources.arranged import selected
 from nbonline.streams.sources.base import Source
 
@@ -23,6 +23,7 @@ class Resumed(NamedTuple):
     cursor: Cursor | None
     """Where to go on in `source`; None for its start, with the ledger alone keeping count."""
     shelf: tuple[Cursor, ...]
+    ledger: Ledger
     changed: list[str]
     """The first few places where learned rows have changed."""
 
@@ -35,38 +36,44 @@ def in_ledger(source: Source) -> bool:
 def resume(source: Source, shelf: tuple[Cursor, ...], book: Ledger) -> Resumed:
     if source.index is not None and source.epochs == 1:
         return _by_index(source, shelf, book)
-    found = Resumed(source, *cursors.resume(source, shelf))
-    if not (book and in_ledger(source) and 0 < (source.length or 0) <= ledger.LEDGER):
+    cursor, others, changed = cursors.resume(source, shelf)
+    found, start, length = (
+        Resumed(source, cursor, others, book, changed),
+        cursor.rows,
+        source.length,
+    )
+    if not (book and in_ledger(source) and length and length <= LEDGER):
         return found
-    assert found.cursor is not None
-    start = found.cursor.rows
-    if not found.changed and not (rest := _match(source, book, start)).met.any():
-        last = shelf[-1] if shelf else Cursor()
-        if start or not (source.path and last.path == source.path and rest.same_labels(last.rows)):
+    latest = shelf[-1].rows if shelf and source.path and shelf[-1].path == source.path else 0
+    if not changed and not (match := _match(source, book, start)).met.any():
+        if start or not latest or not match.same_labels(latest):
             return found
         # The same file saved with other digits, or with a column reworked.
-        cursor = Cursor.over(source, 0, min(last.rows, source.length or 0))
-        return Resumed(source, cursor, shelf[:-1], ["every row"])
+        known, rows = min(latest, len(match.old), length), np.arange(length)
+        book = match.revised(np.where(rows < known, len(match.old) - known + rows, -1))
+        return Resumed(source, Cursor.over(source, 0, known), shelf[:-1], book, ["every row"])
     match = _match(source, book, 0)
-    if not match.telling(source.epochs):
+    if not match.telling(source.epochs, same_file=bool(latest)):
         return found
-    edited = match.edited_in_place(start)
-    new = ~match.met & ~edited
-    changed = _places(source, edited) or (found.changed if match.has_holes else [])
+    places = match.replacing(length if latest else start, latest)
+    new, book = ~match.met & (places < 0), match.revised(places)
+    changed = _places(source, places >= 0) or (changed if match.has_holes else [])
     if new[start:].all() and not new[:start].any():
-        return found._replace(changed=changed)
-    return Resumed(selected(source, np.flatnonzero(new)), Cursor(), shelf, changed)
+        return Resumed(source, cursor, others, book, changed)
+    source = selected(source, np.flatnonzero(new))
+    return Resumed(source, Cursor(path=source.path), shelf, book, changed)
 
 
 def _by_index(source: Source, shelf: tuple[Cursor, ...], book: Ledger) -> Resumed:
     if not book or not source.length:
-        return Resumed(source, None, shelf, [])
+        return Resumed(source, None, shelf, book, [])
     match = _match(source, book, 0)
     edited = match.edited_by_index()
     new = ~match.met & ~edited
     if match.full:
         new[: match.met.argmax()] = False  # older than the ledger reaches
-    return Resumed(selected(source, np.flatnonzero(new)), None, shelf, _places(source, edited))
+    changed = _places(source, edited)
+    return Resumed(selected(source, np.flatnonzero(new)), None, shelf, book, changed)
 
 
 def _match(source: Source, book: Ledger, start: int) -> Match:

@@ -1,6 +1,6 @@
 """Single Python values, and columns of them, as the few types that the encoders know."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from itertools import chain
@@ -155,3 +155,17 @@ def to_word(value: Any) -> str | None:
         return None if value != value else f"{value:.0f}" if value.is_integer() else str(value)
     word = str(value).strip()
     return None if value is None or word.lower() in MISSING else word
+
+
+def known_as(known: Collection[Any]) -> Callable[[Any], Any]:
+    """A function from a label or category to its first spelling among `known`, if it has one.
+
+    Letter case is ignored, except in single letters other than those of yes, no and the like.
+    """
+    answers = {word.casefold() for word in known if isinstance(word, str)} <= set("yntfm")
+
+    def key(word: Any) -> Any:
+        return word.casefold() if isinstance(word, str) and (len(word) > 1 or answers) else word
+
+    usual = {key(word): word for word in reversed(list(known))}
+    return lambda word: usual.get(key(word), word)

@@ -1,8 +1,10 @@
 """Running a cell again gives what a fresh run of the cells up to it would."""
 
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from IPython.core.error import UsageError
 
 import nbonline as nb
 
@@ -92,3 +94,25 @@ def test_a_front_end_that_names_no_cells_goes_on(cells):
     cells(None, MORE)
     cells(None, MORE)
     assert cells["run"].t == 50
+
+
+def test_a_learner_from_a_plain_cell_is_replayed_at_its_first_rate(cells):
+    cells("plain", "import nbonline as nb; mine = nb.GD(rate=0.05)")
+    source = "%%online\ngd = mine\nstream(data, rows=10)\ngd.rate = 0.001\nstream(rows=10)"
+    cells("a", source)
+    first = cells["run"]["gd"].loss
+    cells("a", source)
+    assert cells["run"]["gd"].loss == first
+
+
+def test_a_replay_names_the_learners_that_it_sets_aside(cells, capsys):
+    cells("a", "%%online\ngd = GD()")
+    cells("c", "%%online\nstream(data, rows=10)")
+    cells("b", "%%online\nrls = RLS()")
+    cells("c", "%%online\nstream(data, rows=10)")
+    assert "If the cell that declared rls is above, run all" in capsys.readouterr().out
+
+
+def test_a_cell_cannot_swap_its_own_run(cells):
+    with pytest.raises(UsageError, match="in a plain cell"):
+        cells("a", "%%online race\nrace = Run()\ngd = GD()\nstream(data)")

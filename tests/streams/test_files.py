@@ -268,3 +268,47 @@ def test_a_sheet_can_be_chosen(tmp_path):
     assert prepared(nb.read(path, "sold", sheet="feb"))["(labels)"] == [6, 7, 8]
     with pytest.raises(nb.DataError, match=r"no sheet 'Mar'.*Jan"):
         nb.read(path, "sold", sheet="Mar")
+
+
+@pytest.mark.parametrize("closing", [",,60", ",6,60", "Total,6,60\nAverage,2,20"])
+def test_closing_figures_are_passed_over(tmp_path, closing):
+    (path := tmp_path / "sales.csv").write_text(
+        f"shop,price,sold\na,1,30\nb,2,20\na,3,10\n{closing}\n"
+    )
+    assert prepared(nb.read(path, "sold"))["(labels)"] == [30, 20, 10]
+
+
+@pytest.mark.parametrize("answers", [("yes", "no"), ("y", "n")])
+def test_letter_case_changes_no_label_or_category(tmp_path, answers):
+    def written(name, rows, spell):
+        lines = [f"{['north', 'south'][t % 3 > 0]},{t},{answers[t % 2]}" for t in rows]
+        (tmp_path / name).write_text(
+            "\n".join(["shop,x,won", *lines[:2], *map(spell, lines[2:4]), *lines[4:]])
+        )
+        return nb.read(tmp_path / name, "won")
+
+    clean, typed = (
+        learned(written("a.csv", range(12), spell), written("b.csv", range(12, 20), spell))["gd"]
+        for spell in (str, str.upper)
+    )
+    assert (typed.features, typed.classes) == (clean.features, clean.classes)
+    assert typed.predictions.tolist() == clean.predictions.tolist()
+
+
+def test_letters_of_an_alphabet_keep_their_case():
+    table = {"x": range(8), "y": [*"aAbB"] * 2}
+    assert prepared(nb.Stream(table, target="y"))["(labels)"] == table["y"]
+
+
+def test_one_other_unit_is_an_error_at_its_line(tmp_path):
+    cells = [f"{t}.5 {'lb' if t == 30 else 'kg'},{t}" for t in range(40)]
+    (path := tmp_path / "sales.csv").write_text("\n".join(["mass,sold", *cells]))
+    with pytest.raises(nb.DataError, match=r"Line 32.*30.5 lb"):
+        prepared(nb.read(path, "sold"))
+
+
+def test_versions_are_not_times_and_an_arff_comment_is_not_a_label(tmp_path):
+    head = "@relation r\n@attribute v string\n@attribute y {yes,no}\n@data\n"
+    (path := tmp_path / "r.arff").write_text(head + "2.0.1,yes % checked\n1.3.0,no\n2.0.1,no\n")
+    found = prepared(nb.read(path, "y"))
+    assert (found["v=2.0.1"], found["(labels)"]) == ([1, 0, 1], ["yes", "no", "no"])

@@ -53,3 +53,10 @@ def test_experts_forecast_the_rows_where_any_is_awake(tmp_path):
     run.save(tmp_path / "run.nbo")
     with pytest.raises(ValueError, match="Stream some first"):
         nb.load(tmp_path / "run.nbo").forecast()
+
+
+def test_an_index_lets_any_unlabelled_row_be_forecast():
+    table = {"id": [*"abcdef"], "x": [1, 2, 3, 4, 5, 6], "y": [None, 2.5, None, 4.5, 5.5, None]}
+    run = learned(nb.Stream(table, target="y", index="id"))
+    assert run.forecast()["id"].to_list() == [*"acf"]
+    assert_array_equal(run.forecast()["gd"], run["gd"].predict({"x": [1, 3, 6]}))

@@ -138,3 +138,56 @@ def test_a_column_taken_for_an_id_joins_once_it_repeats():
     for rows, joined in (30, False), (35, False), (120, True):
         feed.attach(stream(table[:rows]))
         assert ("city=shop 7" in drain(feed)[-1].schema.features) == joined
+
+
+def row(i):
+    return i, i * 37 % 101
+
+
+def mornings(path, files):
+    """The rows learned by each morning, and on how many mornings a change was reported."""
+    feed, learned_by, reports = Feed(), [0], 0
+    for rows in files:
+        path.write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in rows))
+        with warnings.catch_warnings(record=True, action="always") as said:
+            learned_by.append(learned_by[-1] + len(new_rows(feed, nb.read(path, "y"))))
+        feed, reports = Feed.restore(feed.dump()), reports + len(said)
+    return learned_by[1:], reports
+
+
+def provisional(rows, count):
+    return [*map(row, rows[:-count]), *((i, -1) for i in rows[-count:])]
+
+
+ROUTINES = {
+    "newest first from three rows": (
+        [[*map(row, range(n))][::-1] for n in range(3, 25)],
+        range(3, 25),
+        0,
+    ),
+    "a window whose last rows are revised": (
+        [provisional(range(d, d + 30), 3) for d in range(0, 60, 3)],
+        range(30, 90, 3),
+        19,
+    ),
+    "newest first, with the top row revised": (
+        [provisional(range(n), 1)[::-1] for n in range(30, 45)],
+        range(30, 45),
+        14,
+    ),
+    "a late label in a short window": (
+        [[(i, "") if (i, d) == (4, 0) else row(i) for i in range(d, d + 7)] for d in range(3)],
+        [6, 8, 9],
+        0,
+    ),
+    "batches whose labels take turns": (
+        [[(i, "ab"[i % 2]) for i in range(d, d + 30)] for d in (0, 30, 60)],
+        [30, 60, 90],
+        0,
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "rows", "reports"), ROUTINES.values(), ids=ROUTINES)
+def test_a_daily_file_with_no_index(tmp_path, files, rows, reports):
+    assert mornings(tmp_path / "daily.csv", files) == (list(rows), reports)

@@ -32,6 +32,7 @@ class Encoder:
                 raise DataError(
                     f"No row has a label {source.target!r} to learn from. Check target=."
                 )
+            y = y if source.names else labels.respelled(y)
             fields = labels.survey(y, source.target, finite=source.length is not None)
         if loss is not None:
             fields["loss"] = loss
@@ -83,6 +84,8 @@ class Encoder:
     def _encode(self, rows: Rows, source: Source, learn: bool) -> tuple[Chunk, "Encoder"]:
         if rows.faults is not None and not (sound := gaps(rows.faults)).all():
             raise rows.bad(sound.argmin(), rows.faults[sound.argmin()])
+        if rows.y is not None and isinstance(self.inputs, TableEncoder):
+            rows = replace(rows, y=labels.respelled(rows.y, self.schema.classes))
         y, schema = (None, self.schema) if rows.y is None else labels.encode(rows, self.schema)
         weight = _weights(rows)
         fields, inputs = self.inputs.encode(rows, source, learn)

@@ -14,6 +14,7 @@ from nbonline.streams.encoding.cells import as_numbers, as_words
 from nbonline.streams.encoding.growth import only_at_start
 from nbonline.streams.hashing import each, frozen
 from nbonline.streams.rows import SKIP, Rows, Values
+from nbonline.streams.values import known_as
 
 _YES = frozenset({"1", "true", "t", "yes", "y", "positive", "pos", "+", "+1", "on"})
 _TOO_MANY = (
@@ -46,6 +47,13 @@ def survey(y: Values, target: str, finite: bool) -> dict[str, Any]:
         loss = "logistic" if finite and two and len(classes) <= 2 else "square"
     lone_yes = len(classes) == 1 and (classes[0] == 1 or str(classes[0]).lower() in _YES)
     return {"classes": tuple(classes), "coded": coded, "positive": int(not lone_yes), "loss": loss}
+
+
+def respelled(y: Values, known: Any = ()) -> Values:
+    """A table's labels, each in the letter case of its `known` class, or as it first came."""
+    if y.dtype != object or y.ndim > 1:
+        return y
+    return each(y, known_as(known or distinct(y).tolist()), object)
 
 
 def distinct(y: Values) -> Values:

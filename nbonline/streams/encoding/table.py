@@ -16,7 +16,7 @@ from nbonline.streams.encoding.scaling import LARGEST, Moments
 from nbonline.streams.hashing import each, hash_text
 from nbonline.streams.rows import SKIP, Rows, Values, name_key
 from nbonline.streams.sources.base import Source
-from nbonline.streams.values import TOO_MANY_KEYS
+from nbonline.streams.values import TOO_MANY_KEYS, known_as
 
 Columns = dict[str, Values]
 _TILE = 2048
@@ -162,7 +162,7 @@ class TableEncoder:
                 len(slot.at) < limits.CATEGORIES or layout.hashed is None
             ):
                 words = as_words(values)
-                while novel := set(words) - layout.slots[key].at.keys() - {None}:
+                while novel := _novel(words, layout.slots[key]):
                     layout = changed(next(at for at, word in enumerate(words) if word in novel))
                     _refuse_measurement(rows, slot.name, values[0], source)
                     if len(layout.slots[key].at) < limits.CATEGORIES:
@@ -181,6 +181,11 @@ class TableEncoder:
     def restore(cls, tree: Tree) -> "TableEncoder":
         layout, moments = Layout.restore(tree["layout"]), Moments.restore(tree["moments"])
         return cls(layout, moments, tree["records"])
+
+
+def _novel(words: Values, slot: Slot) -> set[str]:
+    usual = known_as(slot.at)
+    return {word for word in set(words) - {None} if usual(word) not in slot.at}
 
 
 def _repeats(source: Source, name: str) -> bool:
@@ -227,7 +232,8 @@ def _indicators(rows: Rows, values: Values, slot: Slot) -> Iterator[Ints]:
     """For each group of a column's indicators, the one that each row turns on, or -1."""
     if slot.kind == "category":
         at = {_unpadded(word): position for word, position in slot.at.items()} | slot.at
-        yield each(as_words(values), lambda word: at.get(word, -1), np.int64)
+        usual = known_as(slot.at)
+        yield each(as_words(values), lambda word: at.get(usual(word), -1), np.int64)
     elif slot.kind in ("date", "time"):
         times = as_dates(rows, slot.name, values)
         for unit, first in slot.at.items():
@@ -275,8 +281,12 @@ def _hash(key: str, slot: Slot, words: Values) -> Matrix:
         bag = hasher.transform([word or "" for word in words]).tocoo()
         row, at, data = bag.row, bag.col.astype(np.int64), bag.data
     else:
-        plain = {None, *slot.at, *map(_unpadded, slot.at)}
-        at = each(words, lambda w: -1 if w in plain else hash_text(_unpadded(w)), np.int64)
+        plain, usual = {None, *slot.at, *map(_unpadded, slot.at)}, known_as(slot.at)
+
+        def place(word: str) -> int:
+            return -1 if usual(word) in plain else hash_text(_unpadded(word).casefold())
+
+        at = each(words, place, np.int64)
         (row,) = np.nonzero(at >= 0)
         at, data = at[row], np.ones(len(row))
     # Shifted by the column, so that a word means one thing here and another there.

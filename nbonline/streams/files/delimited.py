@@ -130,7 +130,10 @@ class Delimited:
     def _carefully(self, piece: bytes, line: int, skip: int) -> Sheet:
         lines = islice(io.StringIO(piece.decode(), None), skip, None)
         if self.comment:
-            lines = ("\n" if text.startswith(self.comment) else text for text in lines)  # type: ignore[assignment]
+            lines = (
+                re.sub(rf"^{self.comment}.*|\s+{self.comment}[^'\"\n]*$", "", text)
+                for text in lines
+            )  # type: ignore[assignment]
         reader = csv.reader(
             lines, delimiter=self.separator, quotechar=self.quote, skipinitialspace=True
         )

@@ -28,7 +28,10 @@ def styles(words: pl.Series, given: str | None) -> list[str]:
 def parse(words: pl.Series, style: str) -> pl.Series:
     """The words as times in UTC, or as they stand if they name no zone; null where one is not."""
     if style == TIME:
-        words, formats = "1970-01-01 " + words, [f"%Y-%m-%d {clock}" for clock in _CLOCKS]
+        words, formats = (
+            "1970-01-01 " + words,
+            [f"%Y-%m-%d {clock}" for clock in _CLOCKS if ":" in clock],
+        )
     elif "%H" in style or "%I" in style:
         formats = [style]
     else:

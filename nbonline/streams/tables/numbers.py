@@ -8,7 +8,7 @@ _UNIT = r"^[-+]?([$€£¥])|\d\s?([%‰°$€£¥\p{L}][^\d]{0,9})$"
 def common_unit(words: pl.Series) -> str:
     """The one currency or unit that most of the words carry, if there is one."""
     units = words.str.extract(_UNIT, 1).fill_null(words.str.extract(_UNIT, 2)).drop_nulls()
-    return str(units[0]) if units.n_unique() == 1 and 2 * len(units) > len(words) else ""
+    return next((str(unit) for unit in units.mode() if 2 * (units == unit).sum() > len(words)), "")
 
 
 def parse(words: pl.Series, decimal: str, unit: str = "") -> pl.Series:

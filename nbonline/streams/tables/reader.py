@@ -8,7 +8,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from nbonline.core.errors import DataError
 from nbonline.streams import limits
@@ -16,12 +15,11 @@ from nbonline.streams.encoding.cells import as_words, stray
 from nbonline.streams.rows import Rows, Values, gaps, name_key
 from nbonline.streams.sources.base import Column, Options
 from nbonline.streams.sources.batched import BatchedSource
+from nbonline.streams.tables import asides
 from nbonline.streams.tables.reading import WORDS, Cells, Reading, settle_decimals
 from nbonline.streams.tables.sheet import Sheet, unnamed
-from nbonline.streams.values import as_index, whole_if_possible
+from nbonline.streams.values import as_index, known_as, whole_if_possible
 
-_TOTALS = ["total", "totals", "total:", "grand total", "sum"]
-_PROSE = r"^[^;|\t\n]*(\p{L}{3}|```)[^;|\t\n]*$"  # and not a row with the wrong separator
 _WIDTH = {"date": 43, "time": 24, "text": 100, "dropped": 0}
 _HOLDS = {"number": "numbers", "flag": "true or false", "date": "dates", "time": "times"}
 
@@ -53,7 +51,7 @@ class TableReader:
         self._dropped: set[str] = set()
         self._forced: dict[str, str] = {}
         self._readings: dict[str, Reading] = {}
-        self._seen: dict[str, set[str]] = {}
+        self._seen: dict[str, Counter[str]] = {}
         self._gaps: Counter[str] = Counter()
         self._timed: set[str] = set()
         self._names: dict[str, str] = {}
@@ -74,7 +72,8 @@ class TableReader:
                 found[name] = Column("dropped")
             elif self._is_feature(name):
                 kind = self._readings[name].kind if name in self._readings else "empty"
-                seen = tuple(sorted(self._seen.get(name, ())))
+                words = [word for word, _ in self._seen.get(name, Counter()).most_common() if word]
+                seen = tuple(sorted(set(map(known_as(words), words))))
                 if len(seen) > limits.CATEGORIES:
                     kind, seen = "hashed", ()
                 found[name] = Column(kind, seen, self._gaps[name], name in self._timed)
@@ -133,7 +132,7 @@ class TableReader:
             special = (self.target, self.index, self._weight, *self._index_parts)
             if name not in self._dropped or name in special:
                 cells[name] = Cells(name, series, self.options)
-        data = np.ones(len(sheet.places), bool) if sheet.typed else _data_rows(sheet)
+        data = np.ones(len(sheet.places), bool) if sheet.typed else asides.data_rows(sheet)
         if not data.all():
             cells = {n: Cells(n, c.series.filter(data), self.options) for n, c in cells.items()}
         self._infer(cells, sheet)
@@ -141,15 +140,13 @@ class TableReader:
         for at, fault in sheet.faults.items():
             faults[at] = fault  # type: ignore[index]
         rows = self._typed(cells, sheet, data, None if faults is None else faults[data])
-        if (
-            not sheet.typed
-            and len(sheet.columns) > 2
-            and (notes := _notes(sheet, data, rows)).any()
-        ):
-            rows = rows[np.flatnonzero(~notes)]
+        if not sheet.typed:
+            notes = asides.notes(sheet, data, rows)
+            rows = rows[np.flatnonzero(~notes)] if notes.any() else rows
+            rows = rows[: len(rows) - 1] if asides.ends_in_sum(rows) else rows
         if not self._surveyed:
             self._passed += (
-                int((_filled(sheet) > 0).sum()) - len(rows) if len(rows) < len(data) else 0
+                int((asides.filled(sheet) > 0).sum()) - len(rows) if len(rows) < len(data) else 0
             )
             self._survey(rows)
         return rows
@@ -211,9 +208,9 @@ class TableReader:
         for name, values in rows.x.items():
             kind = self._readings[name].kind
             if kind == "category":
-                seen = self._seen.setdefault(name, set())
-                if len(seen) <= limits.CATEGORIES:
-                    seen |= set(values[labelled].tolist()) - {None}
+                seen = self._seen.setdefault(name, Counter())
+                if len(seen) <= 4 * limits.CATEGORIES:  # some may differ only in letter case
+                    seen.update(values[labelled].tolist())
             elif kind == "date" and (values > values.astype("M8[D]")).any():
                 self._timed.add(name)
             elif kind == "number":
@@ -251,41 +248,3 @@ def _joined(parts: list[Any]) -> Values:
 def _digits(column: Cells) -> bool:
     words = column.words.drop_nulls()
     return bool(words.str.contains(r"^[-+]?\d+$").all()) and 2 * len(words) <= len(column.series)
-
-
-def _filled(sheet: Sheet) -> Values:
-    """How many cells of each row hold something."""
-    filled = np.zeros(len(sheet.places), np.int32)
-    for series in sheet.columns.values():
-        if series.dtype == pl.String:
-            filled += (series.str.strip_chars().fill_null("") != "").to_numpy()
-        else:
-            filled += series.is_not_null().to_numpy() if series.has_nulls() else 1
-    return filled
-
-
-def _data_rows(sheet: Sheet) -> Values:
-    """The rows that are neither blank, nor the header again, nor a closing total."""
-    filled = _filled(sheet)
-    data, header = filled > 0, np.zeros(len(sheet.places), np.int32)
-    for name, series in sheet.columns.items():
-        if series.dtype == pl.String and data.any():
-            words = series.str.strip_chars().str.to_lowercase().fill_null("")
-            header += (words == name.lower()).to_numpy()
-            totals = np.flatnonzero(words.is_in(_TOTALS).to_numpy())
-            # Only a footer, which fills one cell a line, may follow a total.
-            if len(totals) == 1 and totals[0] > 1 and (filled[totals[0] + 1 :] <= 1).all():
-                data[totals[0]] = False
-    return data & (2 * header <= len(sheet.columns))
-
-
-def _notes(sheet: Sheet, data: Values, rows: Rows) -> Values:
-    """The rows that are a line of words, such as a title, rather than an example."""
-    first = next(iter(sheet.columns.values()))
-    if first.dtype != pl.String:
-        return np.zeros(len(rows), bool)
-    alone = ((_filled(sheet) == 1) & first.fill_null("").str.contains(_PROSE).to_numpy())[data]
-    misfit = np.zeros(len(rows), bool) if rows.faults is None else ~gaps(rows.faults)
-    if rows.y is not None and rows.y.dtype == object and alone.any():
-        misfit |= ~gaps(rows.y)
-    return alone & misfit  # type: ignore[no-any-return]
