@@ -27,7 +27,7 @@ HEADER = 8
 
 # θ, the link's memory, the coordinates that changed, their number (d for all), and d.
 LINK = (FLOATS, FLOATS, INDICES, INT, INT)
-# A row's values, its coordinates, their number, d, the link's memory, and the slope.
+# A row's values, its coordinates, their number, d, the link's memory, and how far off the score is.
 CURVATURE = (FLOATS, INDICES, INT, INT, FLOATS, FLOAT)
 # θ, d, and the size of the set.
 PROJECTION = (FLOATS, INT, FLOAT)
@@ -152,7 +152,7 @@ def squared_p_norm(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, r: 
 
 @routine(*CURVATURE)
 def weighted_size(x: Pointer, at: Pointer, n: int, d: int, memory: Pointer, r: float) -> float:
-    """Unnormalised weights have no fixed curvature: it grows with the prediction and the slope."""
+    """Unnormalised weights have no fixed curvature: it grows with the prediction and its error."""
     reach = 0.0
     for j in range(n):
         reach += memory[HEADER + (j if n == d else at[j])] * abs(x[j])

@@ -161,9 +161,9 @@ def learn(
         for c in range(k):
             squared_slope += slopes[c] * slopes[c]
             if rule.curvature:
-                bend = call(
-                    rule.curvature, (x, at, n, d, pointer(memory.link, c * width), slopes[c])
-                )
+                # How far off the score may be. A bounded slope does not show the label's size.
+                gap = max(abs(slopes[c]), 0.5 * abs(y[c]))
+                bend = call(rule.curvature, (x, at, n, d, pointer(memory.link, c * width), gap))
                 B = max(B, bend) if c else bend
         B *= weight
         rate, tuning = rates[t if len(rates) > 1 else 0], pointer(memory.tuning, 0)

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from nbonline.core.chunk import Chunk, Schema
+import numpy as np
+
+from nbonline.core.chunk import Chunk
 from nbonline.core.errors import DataError
 from nbonline.learners.base import BadRow, Learner
 from nbonline.run.interrupts import deferred
@@ -167,9 +169,9 @@ class Race:
         )
         if not t and adversary.d:
             # Enough of a schema to know the first weights.
-            names = [f"x{i}" for i in range(adversary.d)]
-            track.reset(begin(Schema(names, names, "y", loss=adversary.loss or "square")))
-        chunk = adversary.row(t, track.weights if t or adversary.d else None)
+            track.reset(begin(adversary.schema(adversary.d, np.zeros(1))))
+        schema = track.begun.view.task.schema if t else None
+        chunk = adversary.row(t, track.weights if t or adversary.d else None, schema)
         record = current(track) if t else begin(chunk.schema)
         try:
             return record.after(chunk, record.history.after(chunk))

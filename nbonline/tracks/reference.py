@@ -41,12 +41,15 @@ class Given(Comparison):
         return Fit(self.weights, "the given weights")
 
     def losses(self, weights: Floats, rows: Rows) -> Floats:
-        return self.within.losses(weights, rows)
+        return _finite(self.within.losses(weights, rows), rows)
+
+    def values(self, scores: Floats, rows: Rows) -> Floats:
+        return _finite(super().values(scores, rows), rows)
 
 
 @dataclass(frozen=True, eq=False)
 class Moving(Comparison):
-    """A linear predictor for each row, chosen by the user. The last one serves all later rows."""
+    """A linear predictor for each row, chosen by the user."""
 
     within: Comparison
     path: Floats
@@ -59,7 +62,22 @@ class Moving(Comparison):
         return Fit(self.at(sum(map(len, blocks)) - 1), "the given moving weights")
 
     def losses(self, weights: Floats, rows: Rows) -> Floats:
-        return self.within.moving_losses(self.at(rows.start + np.arange(len(rows))), rows)
+        if rows.start + len(rows) > len(self.path):
+            raise DataError(
+                f"against= has weights for {len(self.path):,} rows, and the run has more. "
+                "Give one set for each row, in every epoch."
+            )
+        path = self.at(rows.start + np.arange(len(rows)))
+        return _finite(self.within.moving_losses(path, rows), rows)
+
+
+def _finite(losses: Floats, rows: Rows) -> Floats:
+    for at in np.flatnonzero(~np.isfinite(losses))[:1]:
+        raise DataError(
+            f"The weights in against= have no finite loss on row {rows.start + at + 1:,}. "
+            "Choose others."
+        )
+    return losses
 
 
 def reference(view: View, against: Against) -> tuple[View, Comparison]:

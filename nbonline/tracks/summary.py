@@ -133,7 +133,7 @@ def _against_comparator(track: Track, about: list[str]) -> dict[str, float | Non
     about += filter(None, [standing.fit.note])
     # A comparator that fits exactly pays only rounding error, which differs between machines.
     paid = float(standing.paid[-1])
-    paid = paid if abs(paid) > 1e-10 * abs(track.loss) else 0.0
+    paid = 0.0 if abs(paid) <= min(1e-10 * abs(track.loss), 1e-6) else paid
     return {"comparator loss": paid, "regret": track.regret, "bound": track.bound}
 
 

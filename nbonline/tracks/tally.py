@@ -31,7 +31,7 @@ def payments(
         return np.column_stack([paid, np.zeros_like(paid)])
     theirs, loss = rows.X @ np.atleast_2d(weights).T, comparison.loss
     linearised = np.einsum("ij,ij->i", loss.slopes(scores, rows.Y), scores - theirs)
-    both = loss.values(theirs, rows.Y), linearised
+    both = comparison.values(theirs, rows), linearised
     return np.column_stack([sums_at(rows.weighted(each), marks) for each in both])
 
 

@@ -57,3 +57,13 @@ def test_beats_the_running_mean_on_bike_rentals(data):
     run = nb.Run({"gd": nb.GD()})
     run.stream(bikes)
     assert run.summary()["gd"]["RMSE"] < run.summary()["running mean"]["RMSE"]
+
+
+@pytest.mark.parametrize("loss", ["absolute", "epsilon_insensitive"])
+@pytest.mark.parametrize("labels", [1, 100, 1e8])
+def test_egu_takes_no_huge_step_under_a_bounded_slope(loss, labels):
+    X = np.random.default_rng(0).random((600, 4))
+    y = labels * (X @ [1, 2, 0.5, 0])
+    found = track(nb.EGU(loss=loss), X, y)
+    assert found.predictions.max() < 4 * y.max()
+    assert found.loss < np.abs(y - y.mean()).sum()

@@ -38,7 +38,11 @@ class Comparison(ABC):
 
         While a run is watched, and past its memory budget, the rows may be later than the fit.
         """
-        return self.loss.values(rows.X @ np.atleast_2d(weights).T, rows.Y)
+        return self.values(rows.X @ np.atleast_2d(weights).T, rows)
+
+    def values(self, scores: Floats, rows: Rows) -> Floats:
+        """The same, for a linear member whose scores are at hand."""
+        return self.loss.values(scores, rows.Y)
 
     def moving_losses(self, path: Floats, rows: Rows) -> Floats:
         """What is paid by one member a row."""

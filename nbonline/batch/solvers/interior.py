@@ -65,7 +65,10 @@ def interior_point(problem: Problem, pieces: Pieces, w: Floats) -> Solution:
         wanted = -dual
         for corrector in (False, True):
             g = design.gradient((slopes + (centred * wanted).sum(axis=0))[:, None] + pull * z)
-            step = problem.region.step(hessian, g + problem.ridge * w, w)
+            try:
+                step = problem.region.step(hessian, g + problem.ridge * w, w)
+            except np.linalg.LinAlgError:  # the scores are lost in the labels' rounding
+                return Solution(w, "stopped")
             change = design.scores(step)
             slack_step = wanted.sum(axis=0) / total - centred * change.T
             dual_step = wanted - ratio * slack_step
