@@ -92,7 +92,8 @@ def endless_scaling(rows=500_000):
         )
 
     measure(rows)  # fills Numba's cache, as compiling takes memory
-    (short, small), (long, large) = measure(rows), measure(10 * rows)
+    turns = [(measure(rows), measure(10 * rows)) for _ in range(3)]
+    (short, small), (long, large) = np.min(turns, axis=0)
     work = f"Endless stream, {10 * rows:,} rows over {rows:,}"
     report_growth(f"{work}: time", long, short, "s", 11)
     report_growth(f"{work}: peak memory", large, small, "MB", 1.1)
