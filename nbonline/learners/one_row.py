@@ -244,9 +244,10 @@ def _learn(bound: Any, x: Any, y: Any, w: float) -> bool:
 
 @_entry
 def _auto_learn(bound: Any, x: Any, y: Any, w: float) -> bool:
-    if taken := _take(bound, _address(x), _address(y), w):
-        auto_loop.learn(*bound.arguments)
-    return bool(taken)
+    if not _take(bound, _address(x), _address(y), w):
+        return False
+    auto_loop.learn(*bound.arguments)
+    return True
 
 
 @_entry
@@ -260,9 +261,10 @@ def _auto_score(bound: Any, x: Any) -> float:
 
 @_entry
 def _rls_learn(bound: Any, x: Any, y: Any, w: float) -> bool:
-    if taken := _take(bound, _address(x), _address(y), w):
-        least_squares.learn(*bound.arguments)
-    return bool(taken)
+    if not _take(bound, _address(x), _address(y), w):
+        return False
+    least_squares.learn(*bound.arguments)
+    return True
 
 
 @_entry
