@@ -26,7 +26,7 @@ def bundle() -> None:
             check=True,
         )
         uplot = source / "node_modules" / "uplot"
-        sheets = [uplot / "dist" / "uPlot.min.css", source / "style.css"]
+        sheets = [uplot / "dist" / "uPlot.min.css", source / "style.css", source / "controls.css"]
         (static / "widget.css").write_bytes(b"\n".join(sheet.read_bytes() for sheet in sheets))
         shutil.copy(uplot / "LICENSE", static / "uPlot-LICENSE.txt")
 
