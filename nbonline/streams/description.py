@@ -3,10 +3,11 @@
 import textwrap
 
 from nbonline.core.errors import DataError
-from nbonline.streams.encoding.labels import respelled, survey
+from nbonline.streams.encoding.labels import survey, surveyed
 from nbonline.streams.sources.base import Column, Source
 
 _SHOWN = 40
+_MERGED = ", in any letter case (categories= would keep those apart)"
 _TREATMENT = {
     "number": "standardised by the rows so far, clipped to ±5",
     "flag": "true or false, as 1 or 0",
@@ -52,13 +53,14 @@ def describe(title: str, source: Source, loss: object, settings: list[str]) -> s
 
 def _target(source: Source, loss: object) -> str:
     try:
-        y = source.labels()
-        y = y if y is None or source.names else respelled(y)
+        y = surveyed(source)
         found = {} if y is None else survey(y, source.target or "", source.length is not None)
     except DataError as error:
         return f"target: {error}"
     classes, own = found.get("classes", ()), found.get("loss", "square")
     what = "numbers" if own == "square" else f"classes {_some([repr(c) for c in classes])}"
+    if y is not None and y.dtype == object and (y != source.labels()).any():
+        what += _MERGED
     return f"target: {what}; {getattr(loss, 'name', loss) or own} loss"
 
 
@@ -67,6 +69,7 @@ def _treatment(column: Column, prepare: bool) -> str:
         text = "as it is" if column.kind in ("number", "flag") else "left out, as prepare=False"
     elif column.kind == "category":
         text = f"an indicator for each of {_some(list(column.categories)) or 'its values'}"
+        text += _MERGED * column.merged
     else:
         text = _TREATMENT[column.kind].replace(
             " and month", ", month and hour" if column.timed else " and month"

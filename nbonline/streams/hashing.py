@@ -22,10 +22,15 @@ def digest(hashes: Hashes, first: int = 0) -> int:
     return int(_digest(frozen(hashes), first))
 
 
-def add_column(hashes: Hashes, name: str, values: NDArray[Any]) -> None:
-    """Fold a column into its rows' hashes. Neither a gap nor the order of columns counts."""
+def add_column(hashes: Hashes, name: str, values: NDArray[Any], exact: bool = False) -> None:
+    """Fold a column into its rows' hashes. Neither a gap nor the order of columns counts.
+
+    Unless `exact`, nor does letter case, or a digit beyond those that a float holds.
+    """
+    if exact and values.dtype.kind in "iu" and (long := np.abs(values) >= 2**53).any():
+        add_column(hashes, f"{name}, last digits", np.where(long, values % 4096, np.nan))
     if values.dtype.kind in "OU":
-        numbers = each(values, lambda v: np.nan if v is None else _number_for(v), np.float64)
+        numbers = each(values, lambda v: np.nan if v is None else _number_for(v, exact), np.float64)
     elif values.dtype.kind == "M":
         numbers = (values - np.datetime64(0, "us")) / np.timedelta64(1, "us")
     else:
@@ -58,8 +63,10 @@ def each(values: NDArray[Any], function: Callable[[Any], Any], dtype: Any) -> ND
     return np.fromiter(map(results.__getitem__, items), dtype, len(items))
 
 
-def _number_for(value: Any) -> float:
-    return float(value if isinstance(value, int | float) else hash_text(str(value).casefold()))
+def _number_for(value: Any, exact: bool) -> float:
+    if isinstance(value, int | float):
+        return float(value)
+    return hash_text(str(value) if exact else str(value).casefold())
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:

@@ -68,6 +68,15 @@ class Match:
         return len(self.old) == LEDGER
 
     @property
+    def forgotten(self) -> slice:
+        """The source's rows beyond the oldest of a full ledger, on whichever side those lie."""
+        (met,) = np.nonzero(self.met)
+        if not (self.full and len(met) and self.at[met].min() <= LEDGER // 100):
+            return slice(0)
+        oldest, newest = met[self.at[met].argmin()], met[self.at[met].argmax()]
+        return slice(oldest) if oldest <= newest else slice(oldest + 1, None)
+
+    @property
     def gone(self) -> Mask:
         """The learned rows that the source does not have. Only these can have been edited."""
         gone: Mask = self.old_keys != UNLEARNED
@@ -98,7 +107,8 @@ class Match:
 
     def telling(self, epochs: int, same_file: bool) -> bool:
         """Whether far more rows were met than chance would explain, given how often rows repeat."""
-        enough = min(max(len(self.at) / 2, 2), EVIDENCE) if same_file else EVIDENCE
+        most = max(2, 2 / 3 * min(len(self.at), len(self.old)))
+        enough = min(most, EVIDENCE) if same_file else EVIDENCE
         if self.full or self.met.sum() < enough:
             return False
         chance = repeats(self.hashes[: len(self.hashes) // epochs])

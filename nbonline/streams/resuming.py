@@ -70,8 +70,7 @@ def _by_index(source: Source, shelf: tuple[Cursor, ...], book: Ledger) -> Resume
     match = _match(source, book, 0)
     edited = match.edited_by_index()
     new = ~match.met & ~edited
-    if match.full:
-        new[: match.met.argmax()] = False  # older than the ledger reaches
+    new[match.forgotten] = False
     changed = _places(source, edited)
     return Resumed(selected(source, np.flatnonzero(new)), None, shelf, book, changed)
 

@@ -139,7 +139,7 @@ class Rows:
         """A hash of each row's index or, with none, of its label to seven digits."""
         keys = np.ones(len(self), np.uint64)
         if self.index is not None:
-            hashing.add_column(keys, " index", self.index)
+            hashing.add_column(keys, " index", self.index, exact=True)
         elif self.y is not None:
             with np.errstate(over="ignore"):
                 y = self.y.astype(np.float32) if self.y.dtype.kind in "iuf" else self.y

@@ -18,6 +18,7 @@ MISSING = frozenset(
 """The usual spellings of a gap, in lower case."""
 MISSING_NUMBER = MISSING | {"none", "missing", "-", "--", "–", "—", "."}
 """Among words, these further ones can be real answers."""
+_ANSWERS = frozenset({"y", "n", "t", "f", "m", "no", "ok"})
 TOO_MANY_KEYS = (
     f"there are too many keys, as at most {limits.LATE_COLUMNS:,} may join after the first row. "
     "Put words in one column named by text=, or give SciPy sparse rows."
@@ -157,15 +158,27 @@ def to_word(value: Any) -> str | None:
     return None if value is None or word.lower() in MISSING else word
 
 
-def known_as(known: Collection[Any]) -> Callable[[Any], Any]:
-    """A function from a label or category to its first spelling among `known`, if it has one.
+def _case_key(word: Any) -> Any:
+    """Equal for words that differ in nothing but a slip of letter case.
 
-    Letter case is ignored, except in single letters other than those of yes, no and the like.
+    In one or two letters, case often has a meaning, as in a and A, or mW and MW.
     """
-    answers = {word.casefold() for word in known if isinstance(word, str)} <= set("yntfm")
+    if not isinstance(word, str):
+        return word
+    plain_pair = len(word) == 2 and (word.islower() or word.isupper())
+    return word.casefold() if len(word) > 2 or plain_pair or word.casefold() in _ANSWERS else word
 
-    def key(word: Any) -> Any:
-        return word.casefold() if isinstance(word, str) and (len(word) > 1 or answers) else word
 
-    usual = {key(word): word for word in reversed(list(known))}
-    return lambda word: usual.get(key(word), word)
+def known_as(known: Collection[Any]) -> Callable[[Any], Any]:
+    """A function from a label or category to its spelling among `known`, if it has one."""
+    exact, usual = set(known), {_case_key(word): word for word in reversed(list(known))}
+    return lambda word: word if word in exact else usual.get(_case_key(word), word)
+
+
+def unified(words: Sequence[Any]) -> list[Any]:
+    """Different words, less any that is an earlier one in another letter case."""
+    texts = [word for word in words if isinstance(word, str)]
+    if len({word.casefold() for word in texts}) < len(set(map(_case_key, texts))):
+        return list(words)  # case tells some of these apart, so it is no slip in the others
+    first = {_case_key(word): word for word in reversed(words)}
+    return [word for word in words if first[_case_key(word)] == word]

@@ -60,3 +60,28 @@ def test_an_index_lets_any_unlabelled_row_be_forecast():
     run = learned(nb.Stream(table, target="y", index="id"))
     assert run.forecast()["id"].to_list() == [*"acf"]
     assert_array_equal(run.forecast()["gd"], run["gd"].predict({"x": [1, 3, 6]}))
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        [17 * 10**17 + i for i in range(4)],
+        ["aB1", "aB2", "Ab1", "Ab2"],
+        ["1.1", "1.2", "1.10", "1.20"],
+    ],
+)
+def test_an_index_keeps_every_digit_and_letter(tmp_path, ids):
+    table = pl.DataFrame({"id": ids, "x": [1, 2, 3, 4], "y": [1.5, 2.5, 3.5, None]})
+    run = learned(*(nb.Stream(part, target="y", index="id") for part in (table[:2], table[2:])))
+    assert (run.t, run.forecast()["id"].to_list()) == (3, ids[3:])
+    if ids[0] != "1.1":  # which a file cannot tell from a number
+        table.write_csv(path := tmp_path / "rows.csv")
+        assert learned(nb.read(path, "y", index="id")).forecast()["id"].to_list() == ids[3:]
+
+
+def test_the_levels_of_a_pandas_index_can_be_the_index():
+    frame = pd.DataFrame(shop()).set_index(["day", "city"])
+    rows = learned(nb.Stream(frame, target="sales", index=["day", "city"])).to_frame("predictions")
+    assert rows["day, city"][0] == ", ".join(frame.index[0])
+    with pytest.raises(nb.DataError, match="Did you mean 'day'"):
+        nb.Stream(frame, target="sales", index=["dya", "city"])

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nbonline as nb
-from nbonline.streams import Feed
+from nbonline.streams import Feed, ledger
 from tests.streams.helpers import drain, learned, shop
 from tests.streams.test_cursors import new_rows
 
@@ -191,3 +191,16 @@ ROUTINES = {
 @pytest.mark.parametrize(("files", "rows", "reports"), ROUTINES.values(), ids=ROUTINES)
 def test_a_daily_file_with_no_index(tmp_path, files, rows, reports):
     assert mornings(tmp_path / "daily.csv", files) == (list(rows), reports)
+
+
+@pytest.mark.parametrize("first", [0, 80])
+def test_a_full_ledger_still_finds_new_rows_that_come_first(monkeypatch, first):
+    monkeypatch.setattr(ledger, "LEDGER", 64)
+    feed = Feed()
+    new_rows(feed, stream(TABLE[:100], index="day"))
+    assert new_rows(feed, stream(TABLE[first:110].reverse(), index="day")) == SALES[109:99:-1]
+
+
+def test_a_short_file_may_share_rows_with_earlier_days_by_chance(tmp_path):
+    days = [[1, 2, 3, 4], [5, 6, 7, 8], [9, 3, 10, 6]]
+    assert mornings(tmp_path / "daily.csv", [map(row, day) for day in days]) == ([4, 8, 12], 0)

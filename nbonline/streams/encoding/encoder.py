@@ -28,11 +28,10 @@ class Encoder:
         inputs = TableEncoder.plan(source) if source.names is None else MatrixEncoder(source.names)
         fields: dict[str, Any] = {}
         if source.target is not None:
-            if (y := source.labels()) is None:
+            if (y := labels.surveyed(source)) is None:
                 raise DataError(
                     f"No row has a label {source.target!r} to learn from. Check target=."
                 )
-            y = y if source.names else labels.respelled(y)
             fields = labels.survey(y, source.target, finite=source.length is not None)
         if loss is not None:
             fields["loss"] = loss
@@ -85,7 +84,7 @@ class Encoder:
         if rows.faults is not None and not (sound := gaps(rows.faults)).all():
             raise rows.bad(sound.argmin(), rows.faults[sound.argmin()])
         if rows.y is not None and isinstance(self.inputs, TableEncoder):
-            rows = replace(rows, y=labels.respelled(rows.y, self.schema.classes))
+            rows = replace(rows, y=labels.respelled(rows.y, self.schema.classes or ()))
         y, schema = (None, self.schema) if rows.y is None else labels.encode(rows, self.schema)
         weight = _weights(rows)
         fields, inputs = self.inputs.encode(rows, source, learn)

@@ -1,5 +1,6 @@
 """Labels as numbers: finding the classes, and the loss that they call for."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -13,8 +14,9 @@ from nbonline.streams import limits
 from nbonline.streams.encoding.cells import as_numbers, as_words
 from nbonline.streams.encoding.growth import only_at_start
 from nbonline.streams.hashing import each, frozen
-from nbonline.streams.rows import SKIP, Rows, Values
-from nbonline.streams.values import known_as
+from nbonline.streams.rows import SKIP, Rows, Values, name_key
+from nbonline.streams.sources.base import Source
+from nbonline.streams.values import known_as, unified
 
 _YES = frozenset({"1", "true", "t", "yes", "y", "positive", "pos", "+", "+1", "on"})
 _TOO_MANY = (
@@ -49,11 +51,16 @@ def survey(y: Values, target: str, finite: bool) -> dict[str, Any]:
     return {"classes": tuple(classes), "coded": coded, "positive": int(not lone_yes), "loss": loss}
 
 
-def respelled(y: Values, known: Any = ()) -> Values:
-    """A table's labels, each in the letter case of its `known` class, or as it first came."""
-    if y.dtype != object or y.ndim > 1:
+def surveyed(source: Source) -> Values | None:
+    """A source's labels. A table's are brought to one letter case, unless declared categories."""
+    y, declared = source.labels(), map(name_key, source.options.categories)
+    if y is None or y.dtype != object or source.names or name_key(source.target) in declared:
         return y
-    return each(y, known_as(known or distinct(y).tolist()), object)
+    return respelled(y, unified(distinct(y).tolist()))
+
+
+def respelled(y: Values, known: Collection[Any]) -> Values:
+    return each(y, known_as(known), object) if y.dtype == object else y
 
 
 def distinct(y: Values) -> Values:

@@ -19,7 +19,7 @@ from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.tables.reader import table_source
 from nbonline.streams.tables.sheet import Sheet, unique_names, unnamed
 
-_PLAIN_NUMBER = re.compile(r"(?!0\d\d)[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|NA|")
+_PLAIN_NUMBER = re.compile(r"(?!0\d\d|\d{16,}$)[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|NA|")
 _SLOW_ROWS = 20_000
 csv.field_size_limit(max(csv.field_size_limit(), 2**24))
 

@@ -47,6 +47,8 @@ class Column:
     gaps: int = 0
     timed: bool = False
     """Whether its dates have a time of day."""
+    merged: bool = False
+    """Whether some of its categories came in more than one letter case."""
 
 
 @dataclass(eq=False, kw_only=True)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from nbonline.core.errors import DataError
-from nbonline.streams.rows import name_key
 from nbonline.streams.sources.arrays import ArraySource, as_matrix, feature_names, is_sparse
 from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.sources.iterables import IterableSource, Tap, is_pair, snapshot
@@ -67,29 +66,25 @@ def _unzipped(data: Iterable[Any], y: Any) -> tuple[Any, Any]:
     return xs, labels
 
 
-def _names(values: Any, columns: Iterable[str]) -> bool:
-    """Whether `values` is a list of column names, rather than one value a row."""
-    texts = isinstance(values, list | tuple) and all(isinstance(value, str) for value in values)
-    return texts and any(name_key(value) in map(name_key, columns) for value in values[:1])
-
-
 def _table(data: Any, y: Any, options: Options) -> Source:
     from nbonline.streams.tables import sheet
     from nbonline.streams.tables.reader import table_source
 
     records = isinstance(data, list)
-    if isinstance(options.index, str) and options.index in getattr(
-        getattr(data, "index", None), "names", ()
-    ):
+    listed = options.index if isinstance(options.index, list | tuple) else [options.index]
+    named = [name for name in listed if isinstance(name, str)]
+    if set(named) & set(getattr(getattr(data, "index", None), "names", ())):
         data = data.reset_index()  # a pandas index, by its name
     columns = sheet.from_records(data) if records else sheet.from_frame(data)
     n = len(data) if records else len(next(iter(columns.values()), ()))
-    declared = sheet.coded_as_numbers(data, columns)
+    declared = sheet.declared_categories(data, columns)
     options = replace(options, categories=(*options.categories, *declared))
+    # A list of texts names columns, unless it has one for each row.
+    by_name = bool(named) and (len(named) != n or set(named) <= columns.keys())
     # Arrays that run alongside the table become columns of it.
     given = {"target": y, "index": options.index, "sample_weight": options.sample_weight}
     for option, values in given.items():
-        if values is None or np.isscalar(values) or (option == "index" and _names(values, columns)):
+        if values is None or np.isscalar(values) or (option == "index" and by_name):
             continue
         name = str(getattr(values, "name", None) or {"target": "y"}.get(option, option))
         series = sheet.from_values(values, name)

@@ -7,7 +7,8 @@ from nbonline.streams.rows import Rows, Values, gaps
 from nbonline.streams.tables.sheet import Sheet
 
 _TOTALS = ["total", "totals", "total:", "grand total", "sum"]
-_FIGURES = ["average", "avg", "mean", "median", "min", "max", "count"]
+_MEANS = ["average", "avg", "mean"]
+_FIGURES = ["median", "min", "max", "count"]
 _PROSE = r"^[^;|\t\n]*(\p{L}{3}|```)[^;|\t\n]*$"  # and not a row with the wrong separator
 
 
@@ -30,15 +31,19 @@ def data_rows(sheet: Sheet) -> Values:
         if series.dtype == pl.String and data.any():
             words = series.str.strip_chars().str.to_lowercase().fill_null("")
             header += (words == name.lower()).to_numpy()
-            totals = np.flatnonzero(words.is_in(_TOTALS).to_numpy())
-            if len(totals) == 1 and totals[0] > 1:
-                # Only other such figures may follow a total, or a footer of one cell a line.
-                figures = words.is_in(_TOTALS + _FIGURES).to_numpy() & (
-                    np.arange(len(data)) >= totals[0]
-                )
-                if (figures | (cells <= 1))[totals[0] :].all():
-                    data &= ~figures
+            data &= ~_closing(words, cells)
     return data & (2 * header <= len(sheet.columns))
+
+
+def _closing(words: pl.Series, cells: Values) -> Values:
+    """The rows that a column names as totals or averages, where only a footer follows them."""
+    figures = words.is_in(_TOTALS + _MEANS + _FIGURES).to_numpy()
+    first = int(figures.argmax())
+    if first < 2 or not (figures | (cells <= 1))[first:].all():
+        return np.zeros(len(words), bool)
+    # Among grades, which repeat, "average" is one more.
+    mean = words.is_in(_MEANS).any() and 2 * words[:first].n_unique() > first
+    return np.asarray(figures & bool(mean or words.is_in(_TOTALS).sum() == 1))
 
 
 def notes(sheet: Sheet, data: Values, rows: Rows) -> Values:
@@ -53,13 +58,25 @@ def notes(sheet: Sheet, data: Values, rows: Rows) -> Values:
     return alone & misfit  # type: ignore[no-any-return]
 
 
-def ends_in_sum(rows: Rows) -> bool:
-    """Whether the last row has a blank cell, and for its label the sum of all those above."""
-    if rows.y is None or rows.y.dtype.kind not in "if" or len(rows) < 4:
-        return False
-    if not any(
-        gaps(values[-1:])[0] for values in (*rows.x.values(), rows.index) if values is not None
-    ):
-        return False
-    above, last = np.nan_to_num(rows.y[:-1]), rows.y[-1]
-    return bool(abs(last) > np.abs(above).max() and np.isclose(above.sum(), last, 1e-9, 0))
+class Sum:
+    """Knows a total that has no name by its label, which is the sum of all those above."""
+
+    def __init__(self) -> None:
+        self._total = self._largest = 0.0
+
+    def closes(self, rows: Rows) -> bool:
+        """Whether the last of these rows, which follow those given before, is such a total."""
+        if rows.y is None or rows.y.dtype.kind not in "if" or not len(rows):
+            return False
+        first_sheet, sizes = not self._largest, np.abs(labels := np.nan_to_num(rows.y))
+        above, largest = self._total + labels[:-1].sum(), sizes[:-1].max(initial=self._largest)
+        self._total, self._largest = above + labels[-1], max(largest, sizes[-1])
+        if not (sizes[-1] > largest and np.isclose(above, labels[-1], 1e-9, 0)):
+            return False
+        columns = [*rows.x.values(), *([] if rows.index is None else [rows.index])]
+        filled_in = [values for values in columns if not gaps(values[-1:])[0]]
+        return len(filled_in) < len(columns) and all(
+            values.dtype.kind == "f"
+            and (not first_sheet or np.isclose(np.nansum(values[:-1]), values[-1]))
+            for values in filled_in
+        )

@@ -8,7 +8,9 @@ _UNIT = r"^[-+]?([$€£¥])|\d\s?([%‰°$€£¥\p{L}][^\d]{0,9})$"
 def common_unit(words: pl.Series) -> str:
     """The one currency or unit that most of the words carry, if there is one."""
     units = words.str.extract(_UNIT, 1).fill_null(words.str.extract(_UNIT, 2)).drop_nulls()
-    return next((str(unit) for unit in units.mode() if 2 * (units == unit).sum() > len(words)), "")
+    # A rare other one is a stray. More, as in 3rd, 4th and 5th, make these names.
+    usual = [unit for unit in units.mode() if (units == unit).sum() >= 0.9 * len(units)]
+    return str(usual[0]) if usual and 2 * len(units) > len(words) else ""
 
 
 def parse(words: pl.Series, decimal: str, unit: str = "") -> pl.Series:

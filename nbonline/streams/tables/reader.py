@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from nbonline.core.errors import DataError
 from nbonline.streams import limits
@@ -18,7 +19,7 @@ from nbonline.streams.sources.batched import BatchedSource
 from nbonline.streams.tables import asides
 from nbonline.streams.tables.reading import WORDS, Cells, Reading, settle_decimals
 from nbonline.streams.tables.sheet import Sheet, unnamed
-from nbonline.streams.values import as_index, known_as, whole_if_possible
+from nbonline.streams.values import as_index, unified, whole_if_possible
 
 _WIDTH = {"date": 43, "time": 24, "text": 100, "dropped": 0}
 _HOLDS = {"number": "numbers", "flag": "true or false", "date": "dates", "time": "times"}
@@ -59,6 +60,7 @@ class TableReader:
         self._surveyed = False
 
     def batches(self, sheets: Callable[[], Iterable[Sheet]]) -> Iterator[Rows]:
+        self._sum = asides.Sum()
         for sheet in sheets():
             if len(sheet.places):
                 yield self._rows(sheet)
@@ -73,10 +75,11 @@ class TableReader:
             elif self._is_feature(name):
                 kind = self._readings[name].kind if name in self._readings else "empty"
                 words = [word for word, _ in self._seen.get(name, Counter()).most_common() if word]
-                seen = tuple(sorted(set(map(known_as(words), words))))
+                seen = tuple(sorted(words if name in self._forced else unified(words)))
                 if len(seen) > limits.CATEGORIES:
                     kind, seen = "hashed", ()
-                found[name] = Column(kind, seen, self._gaps[name], name in self._timed)
+                merged = 0 < len(seen) < len(words)
+                found[name] = Column(kind, seen, self._gaps[name], name in self._timed, merged)
         return found
 
     def settled(self) -> Options:
@@ -143,7 +146,7 @@ class TableReader:
         if not sheet.typed:
             notes = asides.notes(sheet, data, rows)
             rows = rows[np.flatnonzero(~notes)] if notes.any() else rows
-            rows = rows[: len(rows) - 1] if asides.ends_in_sum(rows) else rows
+            rows = rows[: len(rows) - 1] if self._sum.closes(rows) else rows
         if not self._surveyed:
             self._passed += (
                 int((asides.filled(sheet) > 0).sum()) - len(rows) if len(rows) < len(data) else 0
@@ -159,6 +162,8 @@ class TableReader:
             if reading is not None:
                 if name == self.target and sheet.typed and column.is_text and _digits(column):
                     reading = Reading("category")  # "1" and "2" come back as given
+                if name == self.index and sheet.typed and column.is_text:
+                    reading = Reading("id") if reading.kind == "number" else reading
                 self._readings[name] = reading
             if reading and not sheet.typed and column.series.dtype.is_float():
                 fractions = (column.series.head(1000) % 1 > 0).any()
@@ -186,7 +191,11 @@ class TableReader:
             if kind == "category" and sheet.typed and name in cells and not cells[name].is_text:
                 given = np.array(cells[name].series.to_list(), object)
                 return np.where(gaps(values), np.array(None), given)
-            return _as_given(values, kind, floats)
+            if name == self.index and kind == "number" and name in cells and not floats:
+                # Long IDs would lose their last digits as floats.
+                whole = cells[name].series.cast(pl.String).cast(pl.Int64, strict=False)
+                values = values if whole.has_nulls() else whole.to_numpy()
+            return values if values.dtype.kind == "i" else _as_given(values, kind, floats)
 
         parts = [special(name) for name in self._index_parts]
         index = _joined(parts) if parts else special(self.index)

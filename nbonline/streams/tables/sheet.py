@@ -90,16 +90,16 @@ def from_values(values: Any, name: str) -> pl.Series:
     return pl.Series(array) if array.dtype.kind in "biuf" else series_of(array.tolist())
 
 
-def coded_as_numbers(frame: Any, columns: Mapping[str, pl.Series]) -> list[str]:
-    """The columns of numbers that a pandas or Arrow frame declares to be categories."""
+def declared_categories(frame: Any, columns: Mapping[str, pl.Series]) -> list[str]:
+    """The columns that a data frame holds as categories."""
     if isinstance(frame, list | Mapping | np.ndarray | pl.DataFrame | pl.LazyFrame):
-        return []
+        return [name for name, one in columns.items() if one.dtype in (pl.Categorical, pl.Enum)]
     import narwhals as nw
 
     kinds = nw.from_native(frame).collect_schema().dtypes()
     declared = (kind in (nw.Categorical, nw.Enum) for kind in kinds)
     pairs = zip(columns.items(), declared, strict=True)
-    return [name for (name, series), is_so in pairs if is_so and series.dtype.is_numeric()]
+    return [name for (name, series), is_so in pairs if is_so and series.dtype != pl.Boolean]
 
 
 def _through_narwhals(native: Any) -> dict[str, pl.Series]:
