@@ -87,6 +87,8 @@ def minimise(
     'The value blew up at step 13. Lower the rate.'
     """
     require_count("restarts", restarts)
+    if not isinstance(objective, Objective):
+        raise TypeError("Give an Objective, such as Objective.of(function, start).")
     if not isinstance(optimiser, Optimiser):
         raise TypeError(f"Give an optimiser, such as ConjugateGradient(), not {optimiser!r}.")
     if restarts > 1 and not callable(objective.start):

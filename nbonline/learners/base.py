@@ -199,6 +199,11 @@ class Learner(ABC):
         """Lines for the summary."""
         return []
 
+    @property
+    def first_step(self) -> int:
+        """How many rows it must have before it learns anything."""
+        return 1
+
     def rate_in_use(self, state: State) -> float | None:
         """The rate of the latest step."""
         rate = getattr(self, "rate", None)

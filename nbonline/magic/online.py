@@ -11,6 +11,7 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, output_can
 from IPython.display import display
 
 from nbonline.learners import as_learner
+from nbonline.learners.foreign import why_no_learner
 from nbonline.magic import body
 from nbonline.magic.history import History
 from nbonline.magic.screen import Screen
@@ -156,8 +157,9 @@ class OnlineMagics(Magics):
                 f"{name} is the run's own name. Call a learner something else, and assign a run, "
                 f"such as {name} = nb.load(path), in a plain cell before this one."
             )
+        if (learner := as_learner(value)) is None and (reason := why_no_learner(value)):
+            print(f"{variable} does not join the run. {reason}")
         # `best = gd` is another name for a learner, not another learner.
         present = (*history.variables.values(), *run.learners.values())
-        if any(value is other for other in present) or (learner := as_learner(value)) is None:
-            return
-        history.join(variable, value, learner)
+        if learner is not None and not any(value is other for other in present):
+            history.join(variable, value, learner)

@@ -13,6 +13,7 @@ from nbonline.core.panel import Panel
 from nbonline.learners import as_learner
 from nbonline.learners.additive.base import Rate
 from nbonline.learners.base import Learner, require_positive
+from nbonline.learners.foreign import why_no_learner
 from nbonline.run import archive, saving
 from nbonline.run.race import Bookmark, Race
 from nbonline.streams import Adversary, Stream
@@ -116,6 +117,7 @@ class Run:
         """Join a learner, or replace the one of that name. It catches up on the rows so far."""
         if not isinstance(name, str) or (ours := as_learner(learner)) is None:
             hint = f" Call it: {learner.__name__}()." if isinstance(learner, type) else ""
+            hint = hint or f" {why_no_learner(learner)}".rstrip()
             raise TypeError(f"Expected a name and a learner, not {name!r} and {learner!r}.{hint}")
         track = self._race.tracks[name] = self._race.caught_up(ours, "A learner that joins late")
         self._race.warn({name: track})

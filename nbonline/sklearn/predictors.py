@@ -88,6 +88,11 @@ class OnlineEstimator(HoldsLearner):
             raise ValueError(f"epochs must be a whole number, 1 or more, not {self.epochs!r}.")
         if weight is not None and not weight.any():
             raise ValueError("Every sample weight is zero, so there is nothing to learn.")
+        if (needed := self._learner().first_step) > self.epochs * len(y):
+            raise ValueError(
+                f"{self._learner()!r} first learns at row {needed:,}, and would get only "
+                f"{self.epochs * len(y):,}. Pass epochs=, or lower its every= or batch=."
+            )
         fitted, random = self._begin(X.shape[1]), check_random_state(self.random_state)
         for _ in range(self.epochs):
             if self.shuffle:

@@ -1,6 +1,7 @@
 """Regularised fits and their studies, against scikit-learn and theory."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import QuantileRegressor, Ridge
@@ -156,3 +157,20 @@ def test_a_larger_sample_extends_a_smaller():
 def test_bad_input_is_named(attempt, error, words):
     with pytest.raises(error, match=words):
         attempt()
+
+
+@pytest.mark.parametrize("degree", [4, 5, 7])
+def test_powers_of_calendar_years_are_fit_in_spite_of_their_conditioning(degree):
+    years = np.arange(1990.0, 2021.0)
+    y = 5 + np.sin(years / 5)
+    cubic = np.polynomial.Polynomial.fit(years, y, 3)(years)
+    risk = ERM().fit(np.vander(years, degree + 1), y).risk(np.vander(years, degree + 1), y)
+    assert risk < 0.5 * np.mean((cubic - y) ** 2)
+
+
+def test_a_frames_columns_are_matched_by_name_and_a_large_one_hides_no_lambda():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"day": 7e5 + np.arange(200), "poll": random.normal(size=200)})
+    y = X["poll"] + 0.1 * random.normal(size=200)
+    fit = lambda_path(ERM(), X, y).fit
+    assert fit.risk(X[["poll", "day"]], y) == fit.risk(X, y) < 0.01

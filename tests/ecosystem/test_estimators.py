@@ -1,5 +1,6 @@
 """Our learners in scikit-learn's and River's own machinery."""
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -124,3 +125,17 @@ def test_whole_numbers_are_classes_to_a_river_classifier():
 @pytest.mark.parametrize("kind", [nbonline.river.OnlineRegressor, nbonline.river.OnlineClassifier])
 def test_rivers_checks(kind):
     checks.check_estimator(kind())
+
+
+@pytest.mark.parametrize("learner", [nb.CascadeCorrelation(), nb.MLP(batch=200)])
+def test_too_few_rows_to_learn_from_are_refused(learner):
+    with pytest.raises(ValueError, match="first learns at row 200"):
+        OnlineRegressor(learner).fit(np.eye(5), np.arange(5))
+
+
+def test_a_memory_mapped_model_predicts(tmp_path):
+    model = OnlineRegressor(nb.Auto()).fit(np.eye(5), np.arange(5))
+    joblib.dump(model, tmp_path / "model")
+    assert_array_equal(
+        joblib.load(tmp_path / "model", "r").predict(np.eye(5)), model.predict(np.eye(5))
+    )

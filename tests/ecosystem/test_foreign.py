@@ -202,3 +202,19 @@ def test_a_cell_takes_a_model_and_leaves_a_transformer(diabetes, monkeypatch, tm
     assert shell.user_ns["race"].names == ["sgd"]
     assert shell.user_ns["race"].t == 20
     assert not hasattr(shell.user_ns["sgd"], "coef_")
+
+
+@pytest.mark.parametrize("stride", [7, None])
+def test_a_model_that_blows_up_short_of_overflow_is_stopped(stride):
+    X = 1e3 * np.random.default_rng(0).normal(size=(70, 5))
+    run, data = nb.Run({"sgd": sk.SGDRegressor(), "gd": nb.GD()}), nb.Stream(X, X[:, 0] / 1e3)
+    with pytest.warns(nb.UnstableWarning):
+        while run.t < 70:
+            run.stream(data, rows=stride)
+    wild = np.abs(run["sgd"].predictions) > 1e6 * np.abs(data.source.y[: run["sgd"].t]).max()
+    assert wild.sum() == 19
+
+
+def test_a_model_with_no_partial_fit_is_refused_with_the_reason():
+    with pytest.raises(TypeError, match="no partial_fit"):
+        nb.Run({"ridge": sk.Ridge()})

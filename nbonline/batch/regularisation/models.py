@@ -27,6 +27,8 @@ class Predictor:
     weights: Floats
     note: str = ""
     """That the rows are separable, or that the solver stopped short."""
+    names: tuple[Any, ...] = ()
+    """The columns of the data frame that it was fit to."""
 
     @property
     def squared_norm(self) -> float:
@@ -35,7 +37,11 @@ class Predictor:
 
     def predict(self, X: Any) -> Floats:
         """f at each row. Under a loss for classes, its sign is the class."""
-        X = _matrix(X, "X")
+        given, X = _names(X), _matrix(X, "X")
+        if given and self.names and given != self.names:
+            if absent := [name for name in self.names if name not in given]:
+                raise DataError(f"X has no column {absent[0]!r}, which the fit had.")
+            X = X[:, [given.index(name) for name in self.names]]
         if X.shape[1] != self.columns:
             raise DataError(f"X has {X.shape[1]} columns, but the fit had {self.columns}.")
         return self.features(X) @ self.weights
@@ -76,13 +82,13 @@ class ERM:
 
     def prepare(self, X: Any, y: Any) -> tuple[Predictor, Rows]:
         """The function f = 0, and the rows in terms of its features."""
-        X, loss = _matrix(X, "X"), loss_named(self.loss)
+        names, X, loss = _names(X), _matrix(X, "X"), loss_named(self.loss)
         Y, features = _labels(y, loss, len(X)), features_for(self.kernel, X)
         with np.errstate(over="ignore"):
             Z = np.ascontiguousarray(features(X))
             if not np.isfinite(np.vdot(Z, Z)):
                 raise DataError("The features overflow. Scale the columns of X.")
-        return Predictor(loss, features, X.shape[1], np.zeros(Z.shape[1])), Rows(Z, Y)
+        return Predictor(loss, features, X.shape[1], np.zeros(Z.shape[1]), names=names), Rows(Z, Y)
 
     def weights_for(self, rows: Rows) -> Floats:
         """Of the fit to prepared rows."""
@@ -156,6 +162,10 @@ class Ivanov(ERM):
         if low is None:
             return plain
         return replace(plain, lam=math.exp(brentq(excess, low, low + 4, xtol=1e-10)))
+
+
+def _names(given: Any) -> tuple[Any, ...]:
+    return tuple(getattr(given, "columns", ()))
 
 
 def _matrix(given: Any, name: str) -> Floats:

@@ -79,7 +79,8 @@ def lambda_path(
 ) -> LambdaPath:
     """Fit the loss and kernel of `model` at each λ, and score each by cross-validation.
 
-    By default λ runs over nine powers of ten, up to where f is nearly zero. Folds are random.
+    By default λ runs over nine powers of ten, up to where f is nearly zero; over more if the
+    columns differ greatly in size. Folds are random.
 
     >>> lambda_path(ERM(), [1, 2, 3, 4, 5], [2, 4, 6, 8, 10], lams=[0.001, 1]).chosen
     0.001
@@ -88,7 +89,9 @@ def lambda_path(
     require_count("folds", folds, 2)
     if folds > len(rows):
         raise ValueError(f"{folds} folds need at least as many rows; there are {len(rows)}.")
-    lam = np.sort(_range(zero, rows) if lams is None else np.array(lams, float))
+    lam = np.sort(
+        _range(zero, rows, model.kernel is None) if lams is None else np.array(lams, float)
+    )
     if not lam.size or not lam[0] > 0:
         raise ValueError(f"lams must be numbers above zero, not {lams!r}.")
     fold = np.random.default_rng(seed).permutation(len(rows)) % folds
@@ -104,9 +107,13 @@ def lambda_path(
     return LambdaPath(lam, fits, np.array(empirical), np.array(validation), sample)
 
 
-def _range(zero: Predictor, rows: Rows) -> Floats:
+def _range(zero: Predictor, rows: Rows, linear: bool) -> Floats:
     """Values of λ in the units of these rows: a loss, over the square of a weight."""
     nothing = np.zeros_like(rows.Y)
     loss, slopes = zero.loss.values(nothing, rows.Y).mean(), zero.loss.slopes(nothing, rows.Y)
-    unit = (slopes**2).mean() * (rows.X**2).sum(axis=1).mean() / (loss or 1.0)
-    return np.asarray((unit or 1.0) * np.logspace(-9, 0, 28))
+    squares = (rows.X**2).mean(axis=0)
+    unit = (slopes**2).mean() * squares.sum() / (loss or 1.0)
+    # The largest column sets the unit, and the range must still reach a λ that spares the smallest.
+    spread = squares.sum() / squares[squares > 0].min() if linear and squares.any() else 1.0
+    powers = int(np.clip(6 + np.log10(spread), 9, 30))
+    return np.asarray((unit or 1.0) * np.logspace(-powers, 0, 3 * powers + 1))

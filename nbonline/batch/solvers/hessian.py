@@ -68,11 +68,11 @@ class Hessian:
 
     def solve(self, gradient: Floats) -> Floats:
         """A solution of H·step = gradient, leaving out any part that no step can reach."""
-        inverse, shares = self._inverse[0], []
+        root, shares = self._inverse[0], []
         for step, change in reversed(self.secants):  # the two loops of BFGS
             shares.append(np.vdot(step, gradient) / np.vdot(step, change))
             gradient = gradient - shares[-1] * change
-        answer: Floats = (gradient.reshape(-1, len(inverse)) @ inverse).reshape(gradient.shape)
+        answer: Floats = (gradient.reshape(-1, len(root)) @ root @ root.T).reshape(gradient.shape)
         for (step, change), share in zip(self.secants, reversed(shares), strict=True):
             answer += (share - np.vdot(change, answer) / np.vdot(step, change)) * step
         return answer
@@ -88,7 +88,10 @@ class Hessian:
 
     @cached_property
     def _inverse(self) -> tuple[Floats, Floats]:
-        """A generalised inverse, and columns that span the null space."""
+        """R such that RRᵀ is a generalised inverse, and columns that span the null space.
+
+        The product itself would lose its small eigenvalues, and could turn a step uphill.
+        """
         (k, d), H = self.design.shape, self.matrix
         size = H.diagonal()
         scale = 1 / np.sqrt(np.where(size > 0, size, 1.0))[:, None]
@@ -96,9 +99,9 @@ class Hessian:
         shared = np.tile(np.diag(np.sqrt(size.reshape(k, d).min(axis=0))), k)[: d * (k > 1)]
         H = scale * (H + shared.T @ shared) * scale.T
         try:
-            inverse = np.linalg.inv(H)
-            if np.abs(inverse).max() < 1 / BLURRED:
-                return scale * inverse * scale.T, np.empty(0)
+            root = np.linalg.inv(np.linalg.cholesky(H)).T
+            if np.vecdot(root, root).max() < 1 / BLURRED:
+                return scale * root, np.empty(0)
         except np.linalg.LinAlgError:
             pass
         values, vectors = np.linalg.eigh(H)
@@ -109,7 +112,7 @@ class Hessian:
         flat = values < max(FLAT, 1e-14 * values[blurred].max(initial=0.0))
         root = scale * vectors[:, ~flat] / np.sqrt(values[~flat])
         null = vectors[:, flat]
-        return root @ root.T, scale * np.where(np.abs(null) > 1e-13, null, 0.0)
+        return root, scale * np.where(np.abs(null) > 1e-13, null, 0.0)
 
     def _between(self, directions: Floats) -> Floats:
         """VᵀHV from the rows themselves, which keep twice the digits that the matrix does."""

@@ -96,6 +96,7 @@ def newton(
         # A sampled Hessian shrinks the gain by a steady factor, which foretells what a step leaves.
         left = gain * gain / before if hessian.stride > 1 and turn > 0 else gain
         if solved := left <= enough and gain <= 1e3 * enough:
+            solved = gain >= -1e3 * enough - problem.rounding  # a step uphill proves nothing
             w = w + step if exact and gain > 0 and not width else w
             break
         if design.passes > budget:

@@ -101,7 +101,8 @@ class Auto(Learner):
         return learned
 
     def scores(self, state: State, X: Matrix, task: Task) -> Floats:
-        n = X.shape[0]
+        # The loop's types ask for writable arrays, which those of a memory map are not.
+        n, state = X.shape[0], {name: np.require(a, requirements="W") for name, a in state.items()}
         return self._pass(state, Rows(X, np.zeros((n, task.outputs)), np.zeros(n)), task)[0]
 
     def scores_ahead(self, state: State, rows: Rows, X: Matrix, task: Task) -> Floats:

@@ -26,3 +26,13 @@ def as_learner(value: object) -> Learner | None:
     if "sklearn.base" in sys.modules and SklearnModel.takes(value):
         return SklearnModel(value)
     return None
+
+
+def why_no_learner(value: object) -> str:
+    """Why something that looks like a learner is none; empty if it does not look like one."""
+    if "sklearn.base" in sys.modules and SklearnModel.predicts(value):
+        return (
+            f"A {type(value).__name__} has no partial_fit, so it cannot learn row by row. "
+            "Use a model that has one; a table's columns are standardised for it."
+        )
+    return ""

@@ -21,6 +21,9 @@ from nbonline.learners.foreign.lineage import Lineage
 LEAST_CHANCE = 1e-15
 """The least probability that a model is held to, so that a confident mistake costs 34.5."""
 
+WILD_ROWS = 20
+"""A model whose scores pass a million times the labels on so many rows running is stopped."""
+
 
 @dataclass(repr=False, eq=False)
 class Foreign(Learner):
@@ -116,7 +119,12 @@ class Foreign(Learner):
             weights[:] = self.coefficients(self.model, task)
         # Fixed now, as on a one-shot source the second class may come later.
         labels = list(self.two_labels(task.schema)) if self.classifies else []
-        return {"model": Lineage(self.model), "weights": weights, "labels": labels}
+        return {
+            "model": Lineage(self.model),
+            "weights": weights,
+            "labels": labels,
+            "wild": [0.0, 0],
+        }
 
     def grown(self, state: State, task: Task) -> State:
         shape = (task.outputs, len(task.features) * self.is_linear)
@@ -132,7 +140,7 @@ class Foreign(Learner):
         scores: Floats = state["model"].teach(lesson)
         if self.is_linear:
             state["weights"][:] = self.coefficients(state["model"].model, task)
-        return scores
+        return scores if self.classifies else scores[: _sound_rows(state, scores, rows)]
 
     def learn(self, state: State, rows: Rows, task: Task, marks: Any) -> tuple[Floats, Snapshots]:
         try:
@@ -210,3 +218,15 @@ def from_label(label: Any, classes: tuple[Any, ...], loss: Loss) -> Any:
     """The scores of a model that only names a class; all zero if it names none."""
     chosen = np.array([float(label == one) for one in classes])
     return chosen if loss.joint else chosen[1] - chosen[0]
+
+
+def _sound_rows(state: State, scores: Floats, rows: Rows) -> int:
+    """How many rows come before it has blown up. One wild score is not yet that: many recover."""
+    largest, streak = state["wild"]
+    for i, (score, label) in enumerate(zip(scores[:, 0], rows.Y[:, 0], strict=False)):
+        largest = max(largest, abs(label))
+        streak = streak + 1 if abs(score) > 1e6 * largest > 0 else 0
+        if streak == WILD_ROWS:
+            return i
+    state["wild"] = [largest, streak]
+    return len(scores)

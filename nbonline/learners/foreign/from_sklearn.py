@@ -24,9 +24,13 @@ class SklearnModel(Foreign):
 
     @staticmethod
     def takes(value: object) -> bool:
+        return hasattr(value, "partial_fit") and SklearnModel.predicts(value)
+
+    @staticmethod
+    def predicts(value: object) -> bool:
         from sklearn import base
 
-        if not isinstance(value, base.BaseEstimator) or not hasattr(value, "partial_fit"):
+        if not isinstance(value, base.BaseEstimator):
             return False
         return bool(base.is_regressor(value) or base.is_classifier(value))
 

@@ -156,6 +156,10 @@ class Growing(NetworkLearner):
             "Growth", series, "hidden units", ylabel, note=note, over_time=False, xticks=ticks
         )
 
+    @property
+    def first_step(self) -> int:
+        return self.every
+
     def notes(self, state: State, task: Task) -> list[str]:
         units, misfit, clashes = int(state["units"]), float(state["misfit"]), int(state["clashes"])
         if np.isnan(misfit):

@@ -266,6 +266,10 @@ class MLP(NetworkLearner):
             return panels.units(model, evidence)
         return diagrams.layered(model, evidence.state["weights"])
 
+    @property
+    def first_step(self) -> int:
+        return self.batch
+
     def notes(self, state: State, task: Task) -> list[str]:
         notes = []
         if self.held_out:
