@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from nbonline.core.arrays import Floats, joined
 from nbonline.core.chunk import Chunk
-from nbonline.core.errors import DataError
 from nbonline.core.classes import as_given
+from nbonline.core.errors import DataError
 from nbonline.learners import labels
 from nbonline.learners.base import Learner
 from nbonline.learners.evidence import Bound, State

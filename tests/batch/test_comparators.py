@@ -61,7 +61,7 @@ def slsqp(comparison, rows):
         L1Ball: ("ineq", lambda v: comparison.radius - v.reshape(2, k, d).sum(axis=(0, 2))),
         L2Ball: ("ineq", lambda v: comparison.radius**2 - (weights(v) ** 2).sum(axis=1)),
     }.get(type(comparison), ("ineq", lambda v: 1.0))
-    least = getattr(comparison, "floor", 0) / d
+    least, visited = getattr(comparison, "floor", 0) / d, []
     found = optimize.minimize(
         lambda v: objective(comparison, weights(v), rows) / len(rows),
         np.repeat([0.5 / d, 0.0], k * d),
@@ -69,8 +69,11 @@ def slsqp(comparison, rows):
         bounds=[(least, None)] * (k * d) + [(0, 0 if one_sided else None)] * (k * d),
         constraints={"type": kind, "fun": margin},
         options={"ftol": 1e-13, "maxiter": 500},
+        callback=lambda v: visited.append(v.copy()),
     )
-    return found.fun * len(rows)
+    # At a kink it can reach the minimum and then run off, so its best feasible step counts too.
+    inside = [v for v in visited if np.all((abs(margin(v)) if kind == "eq" else -margin(v)) < 1e-9)]
+    return min([found.fun * len(rows), *(objective(comparison, weights(v), rows) for v in inside)])
 
 
 @pytest.mark.parametrize("kind", CLASSES)
