@@ -51,8 +51,8 @@ def constant(array: Any, dtype: Any = np.float64) -> Any:
 def flattened(X: Matrix) -> tuple[Any, Any, Any]:
     """Values, coordinates and row starts, typed alike for any rows so that loops compile once."""
     if isinstance(X, np.ndarray):
-        return constant(X), _NO_COORDINATES, _NO_STARTS
+        return constant(X), NO_COORDINATES, _NO_STARTS
     return constant(X.data), constant(X.indices, np.int32), constant(X.indptr, np.int64)
 
 
-_NO_COORDINATES, _NO_STARTS = constant([], np.int32), constant([], np.int64)
+NO_COORDINATES, _NO_STARTS = constant([], np.int32), constant([], np.int64)

@@ -3,9 +3,7 @@
 import math
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
-from nbonline.core.arrays import Floats, Ints
+from nbonline.core.arrays import NO_COORDINATES, Floats, Ints
 from nbonline.core.checksum import Hashes, row_hash
 from nbonline.core.compiling import compiled
 from nbonline.core.links import HEADER, SCALE
@@ -22,7 +20,6 @@ TOTALS = 3
 STRIP, AHEAD = 256, 512
 # Up to this many, weights stay in the processor's cache, and fetching them ahead only costs time.
 CACHED_WEIGHTS = 2**18
-_NO_COORDINATES = np.empty(0, np.int32)
 
 
 class Rule(NamedTuple):
@@ -98,7 +95,7 @@ def _copy(source: Any, snapshots: Any, position: int) -> None:
 def relink(link: int, theta: Floats, memory: Floats) -> None:
     """Fill a link's memory from θ."""
     outputs, d = theta.shape
-    everywhere = pointer(_NO_COORDINATES, 0)
+    everywhere = pointer(NO_COORDINATES, 0)
     for c in range(outputs):
         arguments = (pointer(theta, c * d), pointer(memory, c * memory.shape[1]), everywhere, d, d)
         memory[c, SCALE] = call(link, arguments)

@@ -28,7 +28,6 @@ from nbonline.learners.auto import loop as auto_loop
 from nbonline.learners.base import Learner
 from nbonline.learners.evidence import State, Task
 from nbonline.learners.logarithmic import RLS, least_squares
-from nbonline.learners.logarithmic.factor import Factor
 
 _LARGEST = 1e30
 """Larger values are declined, as they might overflow midway through changing the state."""
@@ -121,7 +120,7 @@ class _ToAuto(Shortcut):
 class _ToLeastSquares(Shortcut):
     def _loop(self, first: Rows, data: tuple[Any, ...]) -> tuple[Any, Any, tuple[Any, ...]]:
         (rows, *outcome), state = data, self.state
-        factor = Factor(*(state[name] for name in Factor._fields))
+        factor = least_squares.factor_of(state)
         # A snapshot after the one row, taken into the state itself, keeps its weights solved.
         now = np.ones(1, np.int64), self.scores[0], state["weights"][None], state["totals"][None]
         return _rls_learn, _rls_score, (factor, state["totals"], False, (*rows, *outcome), *now)

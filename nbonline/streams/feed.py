@@ -18,7 +18,7 @@ from nbonline.streams.ledger import Ledger
 from nbonline.streams.place import Block, Place
 from nbonline.streams.rows import Rows, gaps
 from nbonline.streams.sources.arranged import Arranged
-from nbonline.streams.sources.base import SPELLING, Options, Source
+from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.sources.iterables import EXHAUSTED, IterableSource, Tap
 from nbonline.streams.sources.opening import is_table
 from nbonline.streams.sources.questions import open_questions
@@ -45,7 +45,7 @@ class Feed:
         self._shelf: tuple[Cursor, ...] = ()
         self._taps: dict[int, Tap] = {}
         """The latest iterables, by identity, with the rows drawn from them but not used."""
-        self._spelling = Options()
+        self._spelling = Options().spelling()
         """How the latest data wrote gaps, numbers and dates, which rows to predict on will too."""
         self._changes: tuple[str, ...] = ()
         self._stride = 0
@@ -127,18 +127,15 @@ class Feed:
 
     def encoded(self, X: Any) -> Iterator[Chunk]:
         """The same, a block at a time."""
+        encoder = self._encoder()
         if isinstance(X, Stream):
             source = X.refreshed()
         else:
-            encoder = self._encoder()
-            known = encoder.kinds() if is_table(X) else None
-            source = open_questions(X, self._spelling, known, len(encoder.schema.raw_features))
+            known, d = encoder.kinds() if is_table(X) else None, len(encoder.schema.raw_features)
+            source = open_questions(X, Options(**self._spelling), known, d)
         if source.length is None:
             raise DataError("Predicting would use up this iterator. Pass a list of its rows.")
-        encoder = self._encoder().fitted_to(source, learn=False)
-        return (
-            encoder.apply(rows, source) for rows in source.blocks(0, source.length + source.waiting)
-        )
+        return _applied(encoder, source, source.blocks(0, source.length + source.waiting))
 
     def pending(self) -> Chunk | None:
         """The rows that have no label yet: those at the end or, with an index, all of them."""
@@ -148,17 +145,11 @@ class Feed:
             source = source.inner
         if source.length is None or source.target is None:
             return None
-        encoder, anywhere = self._encoder().fitted_to(source, learn=False), source.index is not None
-        chunks = [
-            encoder.apply(rows[blank], source)
-            for rows in source.blocks(
-                0 if anywhere else source.length, source.length + source.waiting
-            )
-            if rows.y is not None
-            and rows.y.ndim == 1
-            and len(blank := np.flatnonzero(gaps(rows.y)))
-        ]
-        return _as_one(chunks) if chunks else None
+        start, blocks = source.length if source.index is None else 0, []
+        for rows in source.blocks(start, source.length + source.waiting):
+            if rows.y is not None and rows.y.ndim == 1 and (blank := gaps(rows.y)).any():
+                blocks.append(rows[np.flatnonzero(blank)])
+        return _as_one(_applied(self._encoder(), source, blocks)) if blocks else None
 
     def notes(self) -> list[str]:
         """What the user should know about rows that were not learned."""
@@ -194,7 +185,7 @@ class Feed:
             "unlabelled": place.unlabelled,
             "skipped": place.skipped,
             "changes": list(self._changes),
-            "spelling": {name: getattr(self._spelling, name) for name in SPELLING},
+            "spelling": self._spelling,
         }
 
     @classmethod
@@ -207,7 +198,7 @@ class Feed:
             skipped=tree["skipped"],
         )
         feed._shelf = cursors.restore_cursors(tree["cursors"])
-        feed._changes, feed._spelling = tuple(tree["changes"]), Options(**tree["spelling"])
+        feed._changes, feed._spelling = tuple(tree["changes"]), tree["spelling"]
         return feed
 
     def _spent(self) -> int:
@@ -315,6 +306,11 @@ class Feed:
             self._changes = (*self._changes[-9:], note)
 
 
-def _as_one(blocks: Iterable[Chunk]) -> Chunk:
+def _applied(encoder: Encoder, source: Source, blocks: Iterable[Rows]) -> Iterator[Chunk]:
+    encoder = encoder.fitted_to(source, learn=False)
+    return (encoder.apply(rows, source) for rows in blocks)
+
+
+def _as_one(blocks: Iterator[Chunk]) -> Chunk:
     chunks = list(blocks)
     return chunks[0] if len(chunks) == 1 else join(chunks)

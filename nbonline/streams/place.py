@@ -37,7 +37,7 @@ class Place:
         if in_ledger(source):
             keys = rows.keys()
             if learned is not None:
-                keys[np.setdiff1d(np.arange(len(rows)), learned)] = UNLEARNED
+                keys[np.delete(np.arange(len(rows)), learned)] = UNLEARNED
             ledger = ledger.plus(keys, hashes)
         return Place(
             self.encoder,

@@ -37,22 +37,21 @@ def resume(source: Source, shelf: tuple[Cursor, ...], book: Ledger) -> Resumed:
     if source.index is not None and source.epochs == 1:
         return _by_index(source, shelf, book)
     cursor, others, changed = cursors.resume(source, shelf)
-    found, start, length = (
-        Resumed(source, cursor, others, book, changed),
-        cursor.rows,
-        source.length,
-    )
+    found = Resumed(source, cursor, others, book, changed)
+    start, length = cursor.rows, source.length
     if not (book and in_ledger(source) and length and length <= LEDGER):
         return found
     latest = shelf[-1].rows if shelf and source.path and shelf[-1].path == source.path else 0
-    if not changed and not (match := _match(source, book, start)).met.any():
+    first = 0 if changed else start  # rows that the cursor vouches for may not need a look
+    match = _match(source, book, first)
+    if not changed and not match.met.any():
         if start or not latest or not match.same_labels(latest):
             return found
         # The same file saved with other digits, or with a column reworked.
         known, rows = min(latest, len(match.old), length), np.arange(length)
         book = match.revised(np.where(rows < known, len(match.old) - known + rows, -1))
         return Resumed(source, Cursor.over(source, 0, known), shelf[:-1], book, ["every row"])
-    match = _match(source, book, 0)
+    match = _match(source, book, 0) if first else match
     if not match.telling(source.epochs, same_file=bool(latest)):
         return found
     places = match.replacing(length if latest else start, latest)

@@ -125,6 +125,16 @@ def test_a_changed_past_row_is_reported_and_not_learned_again(tmp_path, index, c
     assert "changed" in feed.notes()[0]
 
 
+def test_a_row_put_in_among_past_ones_is_learned(tmp_path):
+    path, table = tmp_path / "shop.csv", pl.DataFrame(shop())
+    table[:50].write_csv(path)
+    stream, feed = nb.read(path, "sales"), Feed()
+    new_rows(feed, stream)
+    pl.concat([table[:30], edited(table.clone())[10], table[30:]]).write_csv(path)
+    assert new_rows(feed, stream) == [shop()["sales"][10], *shop()["sales"][50:]]
+    assert not feed.notes()
+
+
 def test_an_index_finds_new_rows_in_any_order_and_may_repeat():
     table, feed = pl.DataFrame(shop()), Feed()
     new_rows(feed, nb.Stream(table[:40].reverse(), target="sales", index="day"))

@@ -65,7 +65,7 @@ class LeastSquares(Learner):
         }
 
     def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
-        factor, scores = _factor(state), np.empty(len(rows))
+        factor, scores = factor_of(state), np.empty(len(rows))
         taken = {name: np.empty((len(marks), len(state[name]))) for name in self.traced}
         weights = np.ones(len(rows)) if rows.weight is None else rows.weight
         data = (*flattened(rows.X), constant(rows.Y), constant(weights))
@@ -153,7 +153,7 @@ class Forward(LeastSquares):
         return np.asarray(super().scores(state, X, task) / (1 + s[:, None]))
 
 
-def _factor(state: State) -> Factor:
+def factor_of(state: State) -> Factor:
     return Factor(*(state[name] for name in Factor._fields))
 
 

@@ -1,6 +1,6 @@
 """Tables are prepared: numbers standardised, categories and dates as indicators, words hashed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -231,15 +231,20 @@ def _numbers(rows: Rows, columns: Columns, layout: Layout) -> tuple[Floats, Valu
 def _indicators(rows: Rows, values: Values, slot: Slot) -> Iterator[Ints]:
     """For each group of a column's indicators, the one that each row turns on, or -1."""
     if slot.kind == "category":
-        at = {_unpadded(word): position for word, position in slot.at.items()} | slot.at
-        usual = known_as(slot.at)
-        yield each(as_words(values), lambda word: at.get(usual(word), -1), np.int64)
+        yield each(as_words(values), _indicator_of(slot), np.int64)
     elif slot.kind in ("date", "time"):
         times = as_dates(rows, slot.name, values)
         for unit, first in slot.at.items():
             code, period, shift = _UNITS[unit]
             turn = (times.astype(f"M8[{code}]").astype(np.int64) + shift) % period
             yield np.where(np.isnat(times), -1, first + turn)
+
+
+def _indicator_of(slot: Slot) -> Callable[[str], int]:
+    """A function from a category, however it is spelled, to its indicator or -1."""
+    at = {_unpadded(word): position for word, position in slot.at.items()} | slot.at
+    usual = known_as(slot.at)
+    return lambda word: at.get(usual(word), -1)
 
 
 def _unpadded(word: str) -> str:
@@ -281,10 +286,12 @@ def _hash(key: str, slot: Slot, words: Values) -> Matrix:
         bag = hasher.transform([word or "" for word in words]).tocoo()
         row, at, data = bag.row, bag.col.astype(np.int64), bag.data
     else:
-        plain, usual = {None, *slot.at, *map(_unpadded, slot.at)}, known_as(slot.at)
+        indicator = _indicator_of(slot)
 
-        def place(word: str) -> int:
-            return -1 if usual(word) in plain else hash_text(_unpadded(word).casefold())
+        def place(word: str | None) -> int:
+            if word is None or indicator(word) >= 0:
+                return -1
+            return hash_text(_unpadded(word).casefold())
 
         at = each(words, place, np.int64)
         (row,) = np.nonzero(at >= 0)

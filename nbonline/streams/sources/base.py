@@ -9,8 +9,6 @@ from nbonline.core.arrays import Ints
 from nbonline.streams import limits
 from nbonline.streams.rows import Rows, Values
 
-SPELLING = ("missing", "decimal", "dates")
-
 
 @dataclass(frozen=True)
 class Options:
@@ -31,10 +29,10 @@ class Options:
     known: Mapping[str, str] | None = None
     """When predicting, the kind of each column that the run reads."""
 
-    def spelling(self) -> "Options":
+    def spelling(self) -> dict[str, Any]:
         """Only the options that say how values are written, as a save can hold them."""
         missing = tuple(m if isinstance(m, str | Real | None) else str(m) for m in self.missing)
-        return Options(missing=missing, decimal=self.decimal, dates=self.dates)
+        return {"missing": missing, "decimal": self.decimal, "dates": self.dates}
 
 
 @dataclass(frozen=True)

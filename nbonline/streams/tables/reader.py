@@ -129,10 +129,9 @@ class TableReader:
     def _rows(self, sheet: Sheet) -> Rows:
         if not self._names:
             self._assign_roles(list(sheet.columns))
-        cells = {}
+        cells, special = {}, (self.target, self.index, self._weight, *self._index_parts)
         for given, series in sheet.columns.items():
             name = self._names.setdefault(name_key(given), given)
-            special = (self.target, self.index, self._weight, *self._index_parts)
             if name not in self._dropped or name in special:
                 cells[name] = Cells(name, series, self.options)
         data = np.ones(len(sheet.places), bool) if sheet.typed else asides.data_rows(sheet)
@@ -191,11 +190,14 @@ class TableReader:
             if kind == "category" and sheet.typed and name in cells and not cells[name].is_text:
                 given = np.array(cells[name].series.to_list(), object)
                 return np.where(gaps(values), np.array(None), given)
-            if name == self.index and kind == "number" and name in cells and not floats:
+            if name == self.index and kind == "number" and name in cells:
                 # Long IDs would lose their last digits as floats.
-                whole = cells[name].series.cast(pl.String).cast(pl.Int64, strict=False)
-                values = values if whole.has_nulls() else whole.to_numpy()
-            return values if values.dtype.kind == "i" else _as_given(values, kind, floats)
+                column = cells[name]
+                if column.is_text or column.series.dtype.is_integer():
+                    whole = column.series.cast(pl.Int64, strict=False)
+                    if not whole.has_nulls():
+                        return whole.to_numpy()
+            return _as_given(values, kind, floats)
 
         parts = [special(name) for name in self._index_parts]
         index = _joined(parts) if parts else special(self.index)
