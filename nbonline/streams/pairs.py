@@ -10,6 +10,7 @@ from nbonline.core.arrays import Floats, Ints, Matrix, padded
 from nbonline.core.chunk import stack_rows
 from nbonline.core.errors import DataError
 from nbonline.core.names import Names
+from nbonline.streams.encoding.matrix import PREPARED
 from nbonline.streams.feed import Feed
 from nbonline.streams.rows import Rows, Values, gaps
 from nbonline.streams.sources.arrays import ArraySource, as_matrix
@@ -152,7 +153,7 @@ def _pool(feed: Feed, data: Stream, one_shot_rows: int) -> tuple[Matrix, Floats,
     if source.names is None and source.options.prepare is not False:
         # Other names, so that a run refuses the table's raw columns in place of prepared ones.
         parts = names.parts if isinstance(names, Names) else names
-        names = Names(f"{part} (prepared)" if isinstance(part, str) else part for part in parts)
+        names = Names(part + PREPARED if isinstance(part, str) else part for part in parts)
         if source.length is not None:
             # Rows that were each scaled by the rows before them would not be in one space.
             labelled = ~gaps(np.concatenate([np.asarray(r.y) for r in source.blocks(0, size)]))

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from nbonline.core.arrays import Floats, joined
 from nbonline.core.chunk import Chunk
 from nbonline.core.classes import as_given
-from nbonline.core.errors import DataError
 from nbonline.learners import labels
 from nbonline.learners.base import Learner
 from nbonline.learners.evidence import Bound, State
@@ -221,13 +220,7 @@ class Track:
 
     def transform(self, X: Any, dimensions: int | None = None) -> Floats:
         """Points in a metric learner's space, or in its leading `dimensions`."""
-        try:
-            points = self.feed.encode(X).X
-        except DataError as error:
-            if not self.features[0].endswith(" (prepared)"):
-                raise
-            raise DataError("These pairs came from a table. Pass pairs.prepared(rows).") from error
-        return self.learner.transform(self._sound().state, points, dimensions)
+        return self.learner.transform(self._sound().state, self.feed.encode(X).X, dimensions)
 
     @property
     def instability(self) -> str:

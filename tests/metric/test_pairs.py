@@ -43,6 +43,8 @@ def test_a_table_is_prepared_as_a_whole():
     run.stream(pairs)
     with pytest.raises(nb.DataError, match="prepared"):
         run["pola"].transform(frame)
+    with pytest.raises(nb.DataError, match="is NaN"):
+        run["pola"].transform(pairs.points * np.nan)
 
 
 def test_draws_from_an_endless_source():

@@ -15,6 +15,9 @@ from nbonline.streams.encoding.scaling import Moments
 from nbonline.streams.rows import SKIP, Rows, name_key
 from nbonline.streams.sources.base import Source
 
+PREPARED = " (prepared)"
+"""Ends the name of each column of pairs that were drawn from a table."""
+
 
 @dataclass(frozen=True)
 class MatrixEncoder:
@@ -33,7 +36,7 @@ class MatrixEncoder:
             given = {name_key(name) for name in source.columns}
             absent = next((f for f in self.features if name_key(f) not in given), None)
             if source.columns and absent is not None:
-                raise DataError(
+                raise self._misfit(
                     f"The run learns from arrays, and this table has no column {absent!r}. "
                     "Pass an array, or name the first array's columns with features=."
                 )
@@ -46,13 +49,19 @@ class MatrixEncoder:
                     Names([("x", source.first_column - shift, len(names) + shift)])
                 )
         elif len(names) != d:
-            raise DataError(
+            raise self._misfit(
                 f"These rows have {len(names):,} features but the run has {d:,}. "
                 "Pass the same columns, or start a new run."
             )
         if source.has_gaps and self.moments is None:
             return replace(self, moments=Moments.empty().widened([True] * d))
         return self
+
+    def _misfit(self, message: str) -> DataError:
+        """The error for rows with other columns."""
+        if self.features[0].endswith(PREPARED):
+            message = "These pairs came from a table. Pass pairs.prepared(rows)."
+        return DataError(message)
 
     def encode(
         self, rows: Rows, source: Source, learn: bool
