@@ -106,7 +106,9 @@ class Chart(Following):
         content = pack(self._panels(live=self.player.playing))
         if self._picker:
             content["chosen"] = list(self.run.shown if self.names is None else self.names)
-            content["choices"] = list(dict.fromkeys([*self.run.panel_names, *content["chosen"]]))
+            offered = self.run.panel_names
+            others = [name.partition(":")[0] for name in content["chosen"] if name not in offered]
+            content["choices"] = list(dict.fromkeys([*offered, *others]))
         return content
 
     @observe("names")

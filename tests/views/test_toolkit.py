@@ -136,3 +136,10 @@ def test_only_panels_that_suit_the_run_are_offered():
     run = nb.Run({"gd": nb.GD()})
     run.stream(nb.datasets.sparse_target(d=2, k=1))
     assert {"path", "boundary", "wealth"} & set(run.panel_names) == {"path"}
+
+
+def test_the_picker_has_one_button_for_each_kind_of_panel_on_show():
+    run = nb.Run({"gd": nb.GD()})
+    run.stream(nb.datasets.sparse_target(), rows=10)
+    chart = nb.Chart(run, ["weights:gd", "wealth"], picker=True)
+    assert chart.frame["choices"] == [*run.panel_names, "wealth"]
