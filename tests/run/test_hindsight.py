@@ -125,11 +125,24 @@ def test_otherwise_the_comparator_is_frozen_and_goes_on_paying():
     assert frozen[0] == frozen[1] and frozen[0].startswith("best on the first")
 
 
+def streamed_then_changed(data, last_chunk):
+    """`stream` cuts chunks by the clock, and their length decides which rows are copied."""
+    X, run = data.X.copy(), nb.Run({"gd": nb.GD()})
+    run.attach(nb.Stream(X, data.y))
+    assert run.advance(len(X) - last_chunk) + run.advance(last_chunk) == len(X)
+    X[-5, 3] *= -1
+    return X, run
+
+
+def test_a_change_to_rows_that_were_copied_leaves_the_regret_as_it_was():
+    data = nb.datasets.sparse_target(d=100, n=20_000, noise=0.3)
+    _, run = streamed_then_changed(data, last_chunk=500)
+    assert run["gd"].regret == pytest.approx(finished(data)["gd"].regret, rel=1e-10)
+
+
 def test_an_array_changed_after_it_was_streamed_never_gives_a_wrong_regret():
     data = nb.datasets.sparse_target(d=100, n=20_000, noise=0.3)
-    X = data.X.copy()
-    run = finished(nb.Stream(X, data.y))
-    X[-5, 3] *= -1
+    X, run = streamed_then_changed(data, last_chunk=10_000)
     with pytest.raises(nb.DataError, match="has changed"):
         _ = run["gd"].regret
     assert "regret" not in run.summary()["gd"] and "has changed" in repr(run.summary())
