@@ -62,6 +62,7 @@ class Split:
         """Pass over the training rows again and again, updating on each."""
         view, training, held_out = self._seen_by(learner)
         task, n = view.task, len(training)
+        blew_up = f"The loss blew up. {learner.remedy(task)}"
 
         def mean_loss(state: State, rows: Rows) -> float:
             values = task.loss.values(learner.scores(state, rows.X, task), rows.Y)
@@ -70,7 +71,7 @@ class Split:
         def record(state: State, passes: float) -> Descent | None:
             value = mean_loss(state, training)
             if not value < 1e11 * (abs(first) + 1):
-                return log.descent("unstable", f"The loss blew up. {learner.advice}")
+                return log.descent("unstable", blew_up)
             weights = np.array(learner.current_weights(state, task)).ravel()
             elsewhere = mean_loss(state, held_out) if held_out else None
             status = log.add(passes, weights, value, elsewhere)
@@ -88,7 +89,7 @@ class Split:
                 rows = Rows(part.X, part.Y, part.weight, done * n + start)
                 scores, _ = learner.learn(state, rows, task, np.array([len(rows)]))
                 if len(scores) < len(rows):
-                    return log.descent("unstable", f"The loss blew up. {learner.advice}")
+                    return log.descent("unstable", blew_up)
                 if ended := record(state, done + stop / n):
                     break
         return ended

@@ -25,7 +25,7 @@ from nbonline.core.rows import Rows
 from nbonline.learners.evidence import Bound, Evidence, Snapshots, State, Task
 
 if TYPE_CHECKING:
-    from nbonline.learners.one_by_one import OneByOne
+    from nbonline.learners.by_hand.one_by_one import OneByOne
 
 
 class BadRow(DataError):
@@ -63,8 +63,8 @@ class Learner(ABC):
     takes_sample_weights: ClassVar[bool] = False
     checks_rows: ClassVar[bool] = False
     """Whether it stops at a row that is not finite, so that the stream need not look first."""
-    advice: ClassVar[str] = "Lower its rate, or give none and it tunes itself."
-    """What to do when it becomes unstable."""
+    advice: ClassVar[str] = ""
+    """What to do when it becomes unstable, where its rate is not to blame."""
 
     # What it learns from
 
@@ -199,6 +199,16 @@ class Learner(ABC):
         """Lines for the summary."""
         return []
 
+    def remedy(self, task: Task) -> str:
+        """What to do now that it has become unstable."""
+        if self.advice:
+            return self.advice
+        if task.loss.name == "log_wealth":
+            return "Its wealth fell to zero or below. Use EG, whose weights are a portfolio."
+        if getattr(self, "rate", 0) is None:
+            return "Look for extreme values on that row, or give it a small rate."
+        return "Lower its rate, or give none and it tunes itself."
+
     @property
     def first_step(self) -> int:
         """How many rows it must have before it learns anything."""
@@ -214,7 +224,7 @@ class Learner(ABC):
     @cached_property
     def one_by_one(self) -> "OneByOne":
         """What `learn_one` has taught it: `.t` and `.weights`. Runs neither see nor change this."""
-        from nbonline.learners.one_by_one import OneByOne
+        from nbonline.learners.by_hand.one_by_one import OneByOne
 
         return OneByOne(self)
 

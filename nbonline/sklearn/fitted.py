@@ -49,7 +49,8 @@ class Fitted:
                 raise ValueError(f"Row {first + bad.position}: {bad.problem}") from None
             if len(scores) < len(chunk) or not np.isfinite(scores).all():
                 row = first + np.append(np.isfinite(scores).all(axis=1), False).argmin()
-                raise ValueError(f"{learner!r} became unstable at row {row}. {learner.advice}")
+                remedy = learner.remedy(view.task)
+                raise ValueError(f"{learner!r} became unstable at row {row}. {remedy}")
             first = here.stop
         return Fitted(view, state, self.t + first)
 

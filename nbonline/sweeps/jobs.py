@@ -76,7 +76,7 @@ def _outcome(course: Course, record: Record, regret: Callable[[Past], Floats]) -
     if course.stopped:
         return Outcome()
     if record.unstable:
-        note = f"It became unstable at row {record.t + 1:,}. {record.view.learner.advice}"
+        note = f"It became unstable at row {record.t + 1:,}. {record.view.learner.remedy(task)}"
         return Outcome("unstable", note, record.t, task.loss.name)
     past, card = Past.of(record), record.scorecard
     errors = float(card.totals[LEARNER][1])

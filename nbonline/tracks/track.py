@@ -224,12 +224,8 @@ class Track:
 
     @property
     def instability(self) -> str:
-        advice = self.learner.advice
-        if self.begun.view.task.loss.name == "log_wealth":
-            advice = "Its wealth fell to zero or below. Use EG, whose weights are a portfolio."
-        elif advice == Learner.advice and getattr(self.learner, "rate", 0) is None:
-            advice = "Look for extreme values on that row, or give it a small rate."
-        return f"{self.learner!r} became unstable at row {self.t + 1:,}. {advice}"
+        remedy = self.learner.remedy(self.begun.view.task)
+        return f"{self.learner!r} became unstable at row {self.t + 1:,}. {remedy}"
 
     def record_at(self, t: int) -> Record:
         """As it stood after t rows, found by replaying them."""

@@ -26,7 +26,7 @@ def raced(learner, rows):
     return run["it"]
 
 
-@pytest.mark.parametrize("learner", [nb.Auto, nb.GD, nb.RLS])
+@pytest.mark.parametrize("learner", [nb.Auto, nb.GD, nb.RLS, nb.MLP, nb.AdaHedge, nb.MLPoly])
 def test_a_prediction_changes_nothing(learner):
     rng, asked, quiet = np.random.default_rng(0), learner(), learner()
     for t in range(40):
@@ -98,6 +98,38 @@ def test_features_and_classes_may_appear_late_in_any_order(make, choices, data):
     task = track.record.view.task
     expected = {model.weight_name(i, task): w for i, w in enumerate(track.weights.ravel())}
     assert model.one_by_one.weights == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("make", [nb.AdaHedge, nb.MLPoly, nb.Aggregating, lambda: nb.MLP(4)])
+@pytest.mark.parametrize("label", [float, lambda value: bool(value > 0.5)])
+def test_usual_rows_mix_with_those_that_lack_a_feature_or_are_sure(make, label):
+    rng, model = np.random.default_rng(0), make()
+    rows = [({"a": 0.5, "b": 0.25, "c": 0.75}, label(value)) for value in (0.1, 0.9)]
+    for _ in range(200):
+        keys = rng.permutation(["a", "b", "c"])[: rng.choice([2, 3, 3, 3])].tolist()
+        rows.append(({key: round(rng.random(), 1) for key in keys}, label(rng.random())))
+    for x, y in rows:
+        model.predict_one(x)
+        model.learn_one(x, y)
+    assert_allclose(weights(model), raced(make(), rows).weights, rtol=1e-8, atol=1e-12)
+
+
+def test_a_forecast_that_is_no_probability_changes_nothing():
+    model = nb.AdaHedge()
+    for y in True, False, True:
+        model.learn_one({"a": 0.9, "b": 0.4}, y)
+    before = weights(model)
+    with pytest.raises(nb.DataError, match=r"Row 4: column 'b' is 1\.5"):
+        model.learn_one({"a": 0.9, "b": 1.5}, True)
+    assert weights(model) == before
+
+
+def test_the_advice_on_blowing_up_is_a_runs():
+    rows, model = [{"a": 1.0, "b": 2.0}], nb.GD(loss="log_wealth", start=[1.0, -0.5])
+    with pytest.warns(nb.UnstableWarning, match="Use EG"):
+        raced(model, rows)
+    with pytest.raises(ValueError, match="Use EG"):
+        model.learn_one(rows[0])
 
 
 @pytest.mark.parametrize("loss", ["logistic", "tanh", "softmax"])

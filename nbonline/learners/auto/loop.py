@@ -118,8 +118,8 @@ def learn(
     marks: Ints,
     out: Floats,
     snapshots: tuple[Floats, Floats, Floats],
-) -> None:
-    """Fill `out` with scores. A row with no weight is only scored, and changes nothing.
+) -> int:
+    """Fill `out` with scores, and give their number. A row with no weight is only scored.
 
     Under late labels, rows to learn alternate with rows to score. `promised` is then a ring that
     keeps the members' scores until their label comes, as those are what they should be judged by.
@@ -213,3 +213,4 @@ def learn(
             for m in range(MEMBERS):
                 snapshots[2][mark, m] = shares[m]
             mark += 1
+    return len(out)

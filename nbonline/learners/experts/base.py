@@ -17,7 +17,7 @@ from nbonline.batch.comparators.experts import (
     each_loss,
     with_stand_ins,
 )
-from nbonline.core.arrays import Floats, Ints, Matrix, padded
+from nbonline.core.arrays import Floats, Ints, Matrix, constant, padded
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss, loss_named
@@ -144,7 +144,7 @@ class Combiner(Learner):
         state = {name: np.zeros(loop.TOTALS if name == "totals" else n) for name in MEMORY}
         state["totals"][[loop.RATE, loop.LOWEST, loop.HIGHEST]] = math.inf, math.inf, -math.inf
         self.prepare(state)
-        return self._weighed(state | {"first_count": np.array(n)}, task)
+        return self.weighed(state | {"first_count": np.array(n)}, task)
 
     def prepare(self, state: State) -> None:
         """Put its settings into a new state."""
@@ -152,17 +152,18 @@ class Combiner(Learner):
     def grown(self, state: State, task: Task) -> State:
         shape = (len(task.features),)
         wider = {name: padded(state[name], shape) for name in MEMORY[:3]}
-        return self._weighed(self.copy(state | wider), task)
+        return self.weighed(self.copy(state | wider), task)
 
-    def _weighed(self, state: State, task: Task) -> State:
+    def weighed(self, state: State, task: Task) -> State:
+        """Complete a state with the weights that follow from it."""
         n = len(task.features)
         state["weights"] = np.empty(n)
-        loop.weigh(self.rule(task), _memory(state), np.ones(n, bool), state["weights"])
+        loop.weigh_everyone(self.rule(task), memory(state), state["weights"], np.ones(n, np.uint8))
         return state
 
     def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
         scores, snapshots = self._pass(state, rows.X, rows.Y, task, marks)
-        self._weighed(state, task)
+        self.weighed(state, task)
         return scores, snapshots
 
     def scores(self, state: State, X: Matrix, task: Task) -> Floats:
@@ -171,13 +172,17 @@ class Combiner(Learner):
     def _pass(
         self, state: State, X: Floats, Y: Floats, task: Task, marks: Ints
     ) -> tuple[Floats, Snapshots]:
-        rule, filled = self.rule(task), np.array(with_stand_ins(X), order="C")
+        rule, filled, scores = self.rule(task), with_stand_ins(X), np.empty((len(X), 1))
         needed = len(Y) and not rule.gradient
-        losses = np.array(each_loss(filled, Y, task.loss)) if needed else np.empty_like(filled)
+        losses = (
+            np.array(each_loss(filled, Y, task.loss), order="C") if needed else np.empty(X.shape)
+        )
         taken = {name: np.empty((len(marks), len(state[name]))) for name in self.traced}
-        awake, labels, buffers = ~np.isnan(X), Y[:, 0].copy(), tuple(taken.values())
-        scores = loop.learn(rule, _memory(state), filled, awake, losses, labels, marks, buffers)  # type: ignore[arg-type]
-        return scores[:, None], taken
+        awake = constant(~np.isnan(X), np.uint8)
+        data = constant(filled), awake, losses, constant(Y), constant(len(Y))
+        rest = marks, scores, tuple(taken.values()), loop.room_for(X.shape[1])
+        arguments: Any = rule, memory(state), *data, *rest
+        return scores[: loop.learn(*arguments)], taken
 
     # What it shows
 
@@ -237,5 +242,5 @@ def refuse_first(wrong: Any, X: Floats, names: Sequence[str], remedy: str) -> No
         raise BadRow(row, f"column {names[column]!r} is {X[row, column]:g}, but {remedy}")
 
 
-def _memory(state: State) -> Any:
+def memory(state: State) -> Any:
     return tuple(state[name] for name in MEMORY)

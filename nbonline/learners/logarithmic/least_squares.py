@@ -167,7 +167,7 @@ def learn(
     scores: Floats,
     taken_weights: Floats,
     taken_totals: Floats,
-) -> None:
+) -> int:
     values, coordinates, starts, labels, weights = data
     d, mark = len(factor.ridge), 0
     x = np.zeros(d)
@@ -191,3 +191,4 @@ def learn(
             for i in range(len(totals)):
                 taken_totals[mark, i] = totals[i]
             mark += 1
+    return len(scores)

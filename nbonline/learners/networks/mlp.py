@@ -201,9 +201,8 @@ class MLP(NetworkLearner):
             alive[1:].flat[order[: int(self.prune * len(order) + 1e-9)]] = 0.0
         state["weights"] *= state["alive"]
 
-    def _backpropagate(
-        self, state: State, rows: Rows, model: Model, marks: Ints
-    ) -> tuple[Floats, Snapshots]:
+    def parts(self, state: State, model: Model) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+        """The loop's first arguments, and its last: room to work in."""
         sizes, scaled = state["sizes"], bool(state["scaled"])
         rule = backprop.Rule(
             model.task.loss.address_and_settings,
@@ -220,26 +219,23 @@ class MLP(NetworkLearner):
         kinds = [
             (backprop.stiffness(loss), scaled and loss.labels == "numbers") for loss in model.losses
         ]
+        memory = backprop.Memory(*(state[name] for name in backprop.Memory._fields))
+        room = int(sizes.sum()) + len(sizes) + 1
+        scratch = np.empty((4, room)), np.empty(room, np.int64)
+        return (rule, memory, sizes, np.array(kinds, float).T.copy()), scratch
+
+    def _backpropagate(
+        self, state: State, rows: Rows, model: Model, marks: Ints
+    ) -> tuple[Floats, Snapshots]:
         weight: Any = 1.0 if rows.weight is None else rows.weight
         if self.held_out:
             weight = weight * ~is_held_out(rows, self.held_out)
-        scores, room = np.empty(rows.Y.shape), int(sizes.sum()) + len(sizes) + 1
+        scores, (parts, scratch) = np.empty(rows.Y.shape), self.parts(state, model)
         snapshots = {name: np.empty((len(marks), *state[name].shape)) for name in self.traced[:3]}
-        learned = backprop.learn(
-            rule,
-            backprop.Memory(*(state[name] for name in backprop.Memory._fields)),
-            sizes,
-            np.array(kinds, float).T.copy(),
-            flattened(model.inputs(rows.X)),
-            constant(model.targets(rows)),
-            constant(weight),
-            marks,
-            scores,
-            tuple(snapshots.values()),  # type: ignore[arg-type]
-            np.empty((4, room)),
-            np.empty(room, np.int64),
-        )
-        return scores[:learned], snapshots | {"sizes": np.tile(sizes, (len(marks), 1))}
+        data = flattened(model.inputs(rows.X)), constant(model.targets(rows)), constant(weight)
+        arguments: Any = *parts, *data, marks, scores, tuple(snapshots.values()), *scratch
+        learned = backprop.learn(*arguments)
+        return scores[:learned], snapshots | {"sizes": np.tile(state["sizes"], (len(marks), 1))}
 
     def scores(self, state: State, X: Matrix, task: Task) -> Floats:
         return self.model(task).scores(state, X)

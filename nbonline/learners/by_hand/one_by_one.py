@@ -14,8 +14,8 @@ from nbonline.core.errors import DataError
 from nbonline.core.rows import Rows
 from nbonline.learners import labels
 from nbonline.learners.base import BadRow, Learner, require_positive
+from nbonline.learners.by_hand.shortcuts import Shortcut
 from nbonline.learners.evidence import State, Task
-from nbonline.learners.one_row import Shortcut
 from nbonline.streams import rows as source
 from nbonline.streams.encoding.labels import encode, survey
 from nbonline.streams.values import are_numbers, as_column, plain
@@ -113,7 +113,8 @@ class OneByOne:
             raise self._bad(bad.problem) from None
         scores, _ = learner.learn(state, rows, task, _NO_MARKS)
         if not (len(scores) and np.isfinite(scores).all()):
-            raise ValueError(f"{learner!r} became unstable at row {self.t + 1:,}. {learner.advice}")
+            remedy = learner.remedy(task)
+            raise ValueError(f"{learner!r} became unstable at row {self.t + 1:,}. {remedy}")
 
         classifies = labels.predicts_classes(task.loss, task.schema)
         if self._task is None or task.schema.classes != self._task.schema.classes:

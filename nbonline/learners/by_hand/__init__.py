@@ -1,0 +1,1 @@
+"""Learners fed one dict at a time, outside any run."""
