@@ -43,8 +43,7 @@ class Hessian:
     @cached_property
     def diagonal(self) -> Floats:
         h = self.curvature
-        h = self.design.weight * (h if h.shape[1] == 1 else h * (1 - h) + 1e-12)
-        return np.asarray(sum(h[rows].T @ (X * X) for X, rows in self.design) + self.ridge)
+        return self.design.squares(h if h.shape[1] == 1 else h * (1 - h) + 1e-12) + self.ridge
 
     @cached_property
     def matrix(self) -> Floats:
