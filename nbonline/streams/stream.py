@@ -87,6 +87,8 @@ class Stream:
 
     def _open(self, data: Any, y: Any) -> Source:
         """The source of the rows. A subclass may supply its own."""
+        if self.options.sheet is not None:
+            raise DataError("sheet= is for a workbook that read() opens. Leave it out.")
         return open_source(data, y, self.options)
 
     def refreshed(self) -> Source:

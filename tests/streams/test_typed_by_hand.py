@@ -25,6 +25,15 @@ def test_a_sheet_can_be_chosen(tmp_path):
         nb.read(path, "sold", sheet="Mar")
 
 
+def test_a_sheet_is_refused_where_there_are_none(tmp_path):
+    table = pl.DataFrame({"price": [1, 2, 3], "sold": [3, 4, 5]})
+    table.write_csv(path := tmp_path / "sales.csv")
+    with pytest.raises(nb.DataError, match=r"sales\.csv is not a workbook"):
+        nb.read(path, "sold", sheet="Feb")
+    with pytest.raises(nb.DataError, match="sheet= is for a workbook"):
+        nb.Stream(table, target="sold", sheet="Feb")
+
+
 @pytest.mark.parametrize(
     "closing",
     [",,60", ",6,60", "Total,6,60\nAverage,2,20", "Average,2,20\nTotal,6,60", "Mean,2,20"],

@@ -39,7 +39,11 @@ class FileStream(Stream):
         from nbonline.streams.files.formats import format_of
 
         stamp = _stamp(data)
-        reader = import_module(f"{__name__}.{format_of(data)}")
+        if (kind := format_of(data)) != "excel" and self.options.sheet is not None:
+            raise DataError(
+                f"{data.name} is not a workbook, so it has no sheets. Leave out sheet=."
+            )
+        reader = import_module(f"{__name__}.{kind}")
         source: Source = reader.open_source(data, self.options)
         if not source.length and not source.waiting:
             raise DataError(f"{data.name} has no rows of data.")
