@@ -27,6 +27,7 @@ PATIENCE = 0.05
 """Seconds after which a slow source gives the rows that it has."""
 EXHAUSTED = "The iterator is empty or already exhausted. Make a new one."
 _NO_LABEL = object()
+_USUAL_LABELS = frozenset({float, int, bool, str, np.float64, np.int64, np.bool_})
 _TAPS: "WeakValueDictionary[int, Tap]" = WeakValueDictionary()
 Item = tuple[Any, Any]
 
@@ -41,6 +42,10 @@ def is_pair(item: Any) -> bool:
 
 def snapshot(item: Any) -> Item:
     """An item's features and label, copied, since a generator may reuse its buffers."""
+    if type(item) is tuple and len(item) == 2 and type(item[1]) in _USUAL_LABELS:
+        x, y = item  # the checks below cost several times as much as learning a row
+        if type(x) is dict or (type(x) is np.ndarray and x.ndim):
+            return x.copy(), y
     x, y = item if is_pair(item) else (item, _NO_LABEL)
     if isinstance(y, np.ndarray | list):
         y = np.array(y) if np.size(y) > 1 else np.asarray(y).item()
