@@ -44,16 +44,16 @@ def resume(source: Source, shelf: tuple[Cursor, ...], book: Ledger) -> Resumed:
     latest = shelf[-1].rows if shelf and source.path and shelf[-1].path == source.path else 0
     first = 0 if changed else start  # rows that the cursor vouches for may not need a look
     match = _match(source, book, first)
-    if not changed and not match.met.any():
+    if first and not match.met.any():
+        return found
+    match = _match(source, book, 0) if first else match
+    if not match.telling(source.epochs, same_file=bool(latest)):
         if start or not latest or not match.same_labels(latest):
             return found
         # The same file saved with other digits, or with a column reworked.
         known, rows = min(latest, len(match.old), length), np.arange(length)
         book = match.revised(np.where(rows < known, len(match.old) - known + rows, -1))
         return Resumed(source, Cursor.over(source, 0, known), shelf[:-1], book, ["every row"])
-    match = _match(source, book, 0) if first else match
-    if not match.telling(source.epochs, same_file=bool(latest)):
-        return found
     places = match.replacing(length if latest else start, latest)
     new, book = ~match.met & (places < 0), match.revised(places)
     changed = _places(source, places >= 0) or (changed if match.has_holes else [])

@@ -70,6 +70,17 @@ def test_a_file_saved_with_fewer_digits_is_still_the_same_file(tmp_path):
     assert new_rows(feed, nb.read(path, "sales")) == SALES[41:90]
 
 
+@pytest.mark.parametrize("unchanged", [[0], [7], [0, 1, 2], [5, 39], list(range(0, 40, 4))])
+def test_so_is_one_in_which_a_few_rows_keep_their_digits(tmp_path, unchanged):
+    path, feed = tmp_path / "shop.csv", Feed()
+    TABLE[:40].write_csv(path)
+    new_rows(feed, nb.read(path, "sales"))
+    nudge = np.where(np.isin(np.arange(45), unchanged), 0.0, 1e-4)
+    TABLE[:45].with_columns(pl.col("temp") + nudge).write_csv(path)
+    with pytest.warns(UserWarning, match="changed"):
+        assert new_rows(feed, nb.read(path, "sales")) == SALES[40:45]
+
+
 def test_an_overlapping_table_with_a_correction_adds_only_its_new_row():
     feed = Feed()
     new_rows(feed, stream(TABLE[:40]))

@@ -29,7 +29,9 @@ def read(path: str | os.PathLike[str], target: str | None = None, **options: Any
     """
     if "://" in os.fspath(path):
         raise DataError(f"read() takes a file on this computer. Download {path} first.")
-    if not (file := Path(path).expanduser().absolute()).is_file():
+    if (file := Path(path).expanduser().absolute()).is_dir():
+        raise DataError(f"{file} is a folder. Stream each of its files in turn.")
+    if not file.is_file():
         raise FileNotFoundError(f"There is no file {file}.")
     return FileStream(file, target=target, **options)
 

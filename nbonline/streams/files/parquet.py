@@ -28,5 +28,8 @@ def _sheets(path: Path) -> Iterator[Sheet]:
             frame = table.slice(start, size).collect()
             places = start + np.arange(len(frame))
             yield Sheet(from_frame(frame), places, f"row {{+}} of {path.name}")
-    except pl.exceptions.PolarsError as error:
-        raise DataError(f"{path.name} is cut off or damaged ({error}).") from None
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise DataError(
+            f"{path.name} is cut off or damaged, or has a type that Polars cannot read "
+            f"({error}). If pandas opens it, pass that frame to Stream()."
+        ) from None

@@ -1,5 +1,6 @@
 """Sheets to rows: which column is which, and which rows are data."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -22,6 +23,8 @@ from nbonline.streams.tables.sheet import Sheet, unnamed
 from nbonline.streams.values import as_index, unified, whole_if_possible
 
 _WIDTH = {"date": 43, "time": 24, "text": 100, "dropped": 0}
+_ROW_NUMBERS = re.compile(r"__index_level_\d+__|Unnamed: 0(\.\d+)?", re.I)
+"""What pandas calls an index that had no name."""
 _HOLDS = {"number": "numbers", "flag": "true or false", "date": "dates", "time": "times"}
 
 
@@ -117,6 +120,7 @@ class TableReader:
         if name_key(f"{self.target} (2)") in map(name_key, names):
             raise DataError(f"Two columns are named {self.target!r}. Rename one.")
         self._dropped = {find("drop", name) for name in options.drop} | {unnamed(1)}
+        self._dropped |= set(filter(_ROW_NUMBERS.fullmatch, names))
         self._forced = {find("categories", name): "category" for name in options.categories}
         self._forced |= {find("text", name): "text" for name in options.text}
         if options.known is not None:

@@ -36,12 +36,12 @@ class Cells:
     """A column, and for text its distinct words, so that each is looked at once."""
 
     def __init__(self, name: str, series: pl.Series, options: Options) -> None:
-        if series.dtype.is_nested() or series.dtype == pl.Object:
+        if series.dtype.is_nested() or isinstance(series.dtype, pl.Object | pl.BaseExtension):
             raise DataError(f"Column {name!r} holds {series.dtype}. Pass drop={name!r}.")
         self.name, self.options = name, options
         self.declared = series.dtype in (pl.Categorical, pl.Enum)
         self.is_text = self.declared or series.dtype in (pl.String, pl.Binary, pl.Null)
-        self.series = series.cast(pl.String) if self.is_text else series
+        self.series = _as_text(series) if self.is_text else series
 
     @cached_property
     def codes(self) -> NDArray[np.uint32]:
@@ -158,6 +158,19 @@ class Cells:
         if not markers or values.dtype.kind != "f":
             return values
         return np.where(np.isin(values, markers), np.nan, values)
+
+
+def _as_text(series: pl.Series) -> pl.Series:
+    if series.dtype != pl.Binary:
+        return series.cast(pl.String)
+    # Bytes may be text, or something else such as a UUID, whose values must stay apart.
+    cells = series.to_list()
+    return pl.Series([_spelled(cell) if cell else None for cell in cells], dtype=pl.String)
+
+
+def _spelled(cell: bytes) -> str:
+    text = cell.decode(errors="surrogateescape")
+    return text if text.isprintable() else cell.hex()
 
 
 def _best(
