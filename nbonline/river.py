@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from river import base
 
-from nbonline.learners import GD, Learner
+from nbonline.learners import GD, Learner, WeightedMajority
+from nbonline.learners.experts.base import Combiner
 
 __all__ = ["OnlineClassifier", "OnlineRegressor"]
 
@@ -26,14 +27,13 @@ class _Online:
         return len(pickle.dumps(self.model))
 
     def _row(self, x: dict[Any, Any]) -> dict[Any, Any]:
-        return {**x, "constant": 1.0} if self.intercept else x
+        return {**x, "constant": 1.0} if self.intercept and self.model.takes_indicators else x
 
 
 class OnlineRegressor(_Online, base.Regressor):
     """A River regressor that learns with `learner`, by default `GD()`.
 
-    `intercept` adds a feature "constant". Turn it off for experts and other learners whose weights
-    are shares.
+    `intercept` adds a feature "constant", though not for experts or portfolios.
 
     >>> from river import datasets, evaluate, metrics, preprocessing
     >>> model = preprocessing.StandardScaler() | OnlineRegressor()
@@ -52,7 +52,7 @@ class OnlineClassifier(_Online, base.Classifier):
     """A River classifier that learns with `learner`, by default `GD()`.
 
     A learner with no loss of its own gets logistic loss if the first label is a boolean, and
-    otherwise softmax loss, which takes any number of classes.
+    otherwise softmax loss, which takes any number of classes. Experts take two.
 
     >>> from river import datasets, evaluate, metrics, preprocessing
     >>> model = preprocessing.StandardScaler() | OnlineClassifier()
@@ -62,12 +62,17 @@ class OnlineClassifier(_Online, base.Classifier):
 
     @property
     def _multiclass(self) -> bool:
-        return self.model.settings().get("loss", "its own") in (None, "softmax")
+        loss = self.model.settings().get("loss", "its own")
+        return loss in (None, "softmax") and not isinstance(self.model, Combiner)
 
     def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
         settings = self.model.settings() if not self.model.one_by_one.t else {}
-        if settings.get("loss", "its own") is None and not isinstance(y, bool | np.bool_):
-            self.model = type(self.model)(**settings | {"loss": "softmax"})
+        free = settings.get("loss", "its own") is None and not isinstance(
+            self.model, WeightedMajority
+        )
+        if free and not isinstance(y, bool | np.bool_):
+            loss = "softmax" if self._multiclass else "logistic"
+            self.model = type(self.model)(**settings | {"loss": loss})
         self.model.learn_one(self._row(x), y, w)
 
     def predict_one(self, x: dict[Any, Any], **_: Any) -> Any:

@@ -75,6 +75,11 @@ class Learner(ABC):
             raise DataError(f"These rows have no labels. Pass labels, or give {self!r} a loss=.")
         return loss_named(loss)
 
+    @property
+    def takes_indicators(self) -> bool:
+        """Whether a 1 for a word, or a constant, can be an input. It is no forecast or price."""
+        return getattr(self, "loss", None) != "log_wealth"
+
     def features(self, schema: Schema) -> Sequence[str]:
         """Names for the columns that `read` gives."""
         return schema.features
@@ -254,6 +259,8 @@ class Learner(ABC):
             require_positive("rate", value)
         elif name != "rate" and name in self.__dict__ and not name.startswith("_"):
             raise AttributeError(f"Only the rate can change. For another {name}, declare it anew.")
+        if name == "rate" and "one_by_one" in vars(self):
+            self.one_by_one.drop_shortcut()
         super().__setattr__(name, value)
 
     def settings(self) -> dict[str, Any]:

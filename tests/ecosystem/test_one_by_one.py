@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import nbonline as nb
+from nbonline import river
 from nbonline.learners import labels
 from tests.learners.test_every_learner import CASES
 
@@ -122,6 +123,51 @@ def test_a_forecast_that_is_no_probability_changes_nothing():
     with pytest.raises(nb.DataError, match=r"Row 4: column 'b' is 1\.5"):
         model.learn_one({"a": 0.9, "b": 1.5}, True)
     assert weights(model) == before
+
+
+@pytest.mark.parametrize("make", [nb.MLPoly, nb.ChiSquared, lambda: nb.EG(loss="log_wealth")])
+def test_text_is_no_forecast_or_price(make):
+    with pytest.raises(nb.DataError, match="'shop' is text"):
+        make().learn_one({"a": 1050.0, "b": 950.0, "shop": "north"}, 1000.0)
+    assert nb.MLPoly(experts=["a", "b"]).predict_one({"a": 1050, "b": 950, "shop": "n"}) == 1000
+
+
+def forecasts(classes, positive):
+    chances = [0.9 if label == positive else 0.1 for label in classes * 10]
+    return [({"good": p, "bad": 1 - p}, y) for p, y in zip(chances, classes * 10, strict=True)]
+
+
+@pytest.mark.parametrize("make", [nb.Hedge, nb.WeightedMajority])
+@pytest.mark.parametrize("classes", [[True, False], [1, 0], [1, -1], ["Yes", "no"]])
+@pytest.mark.parametrize("order", [1, -1])
+def test_experts_forecast_the_positive_class_whichever_comes_first(make, classes, order):
+    model, rows = river.OnlineClassifier(make()), forecasts(classes[::order], classes[0])
+    for x, y in rows:
+        model.learn_one(x, y)
+    assert model.model.one_by_one.weights == pytest.approx({"good": 1, "bad": 0}, abs=1e-3)
+    run = nb.Run({"it": make()})
+    run.stream(nb.Stream(*map(list, zip(*rows, strict=True))))
+    assert_allclose(run["it"].weights, weights(model.model))
+
+
+@pytest.mark.parametrize("classes", [["spam", "ham"], ["ham", "spam"], [1, 2], [2, 1]])
+def test_experts_refuse_labels_that_leave_the_positive_class_in_doubt(classes):
+    model, rows = nb.Hedge(loss="logistic"), forecasts(classes, max(classes))
+    with pytest.raises(nb.DataError, match="Give that class as True"):
+        for x, y in rows[:2]:
+            model.learn_one(x, y)
+    run = nb.Run({"it": nb.Hedge()})
+    run.stream(nb.Stream(*map(list, zip(*rows, strict=True))))
+    assert run["it"].weights[0] > 0.99
+
+
+def test_a_prediction_follows_a_new_rate_at_once():
+    x, model, run = {"a": 0.1, "b": 0.6}, nb.Aggregating(4), nb.Run({"it": nb.Aggregating(4)})
+    model.learn_one(x, 0.9)
+    run.stream(nb.Stream([x, x], [0.9, 0.2], loss="square"), rows=1)
+    model.rate = run.learners["it"].rate = 0.05
+    run.stream()
+    assert model.predict_one(x) == pytest.approx(run["it"].predictions[1])
 
 
 def test_the_advice_on_blowing_up_is_a_runs():

@@ -51,6 +51,10 @@ class OneByOne:
     def _settled(self) -> State:
         return self._shortcut.settled() if self._shortcut else self._state
 
+    def drop_shortcut(self) -> None:
+        """For when the rate that it was made for changes."""
+        self._state, self._shortcut = self._settled(), None
+
     @property
     def weights(self) -> dict[str, float]:
         """The weights by name."""
@@ -63,7 +67,6 @@ class OneByOne:
         shortcut = self._shortcut
         if not (
             shortcut
-            and shortcut.rate is getattr(self.learner, "rate", None)
             and (w == 1.0 or self.learner.takes_sample_weights)
             and (shortcut.learn(x, y, w) or shortcut.learn(self._numbers(x), y, w))
         ):
@@ -202,6 +205,8 @@ class OneByOne:
         for key, given in x.items():
             value = given if type(given) is float else plain(given)
             if isinstance(given, str):
+                if not self.learner.takes_indicators:
+                    raise self._bad(f"{key!r} is text, but {self.learner!r} takes only numbers.")
                 numbers[f"{key}={given}"] = 1.0
             elif isinstance(value, int | float) and math.isfinite(value):
                 numbers[key] = float(value)

@@ -62,8 +62,6 @@ class Shortcut(ABC):
         """Of x, y and a sample weight: whether it learned the row."""
         self.score = self._entry(self._scorer, OBJECT)
         """Of x: fills `scores` and gives their sum, which is NaN if it declines."""
-        self.rate = getattr(learner, "rate", None)
-        """The rate that it was made for."""
 
     @staticmethod
     def kind_for(learner: Learner) -> "type[Shortcut] | None":

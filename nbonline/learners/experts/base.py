@@ -25,6 +25,8 @@ from nbonline.core.rows import Rows
 from nbonline.learners.base import BadRow, Learner
 from nbonline.learners.evidence import Bound, Evidence, Snapshots, State, Task
 from nbonline.learners.experts import loop
+from nbonline.learners.labels import predicts_classes
+from nbonline.streams.encoding.labels import sides_are_plain
 from nbonline.streams.rows import name_key
 
 SUREST = 1e-12
@@ -89,6 +91,10 @@ class Combiner(Learner):
             f"Give it loss={' or '.join(map(repr, taken))}."
         )
 
+    @property
+    def takes_indicators(self) -> bool:
+        return self.experts is not None  # and then leaves them out
+
     def _columns(self, schema: Schema) -> list[int]:
         """The positions of the chosen experts among the numeric columns."""
         names, positions = schema.raw_features, []
@@ -120,8 +126,9 @@ class Combiner(Learner):
         return np.ascontiguousarray(np.where(asleep, math.nan, X))
 
     def read(self, chunk: Chunk) -> Matrix:
-        X = self.forecasts(chunk)
-        if self.choose_loss(chunk.schema).labels != "probabilities":
+        X, loss = self.forecasts(chunk), self.choose_loss(chunk.schema)
+        require_plain_sides(loss, chunk.schema)
+        if loss.labels != "probabilities":
             return X
         remedy = "logistic loss takes probabilities. Correct it, or use loss='square'."
         refuse_first((X < 0) | (X > 1), X, self.features(chunk.schema), remedy)
@@ -233,6 +240,15 @@ def proven(label: str, values: Floats, evidence: Evidence) -> Bound:
     excused = evidence.snapshots["idle"] @ first_mix(evidence)
     rounding = 1e-11 * (np.abs(evidence.loss) + np.abs(evidence.comparator_loss))
     return Bound(label, values + excused + rounding)
+
+
+def require_plain_sides(loss: Loss, schema: Schema) -> None:
+    """Other learners find out which class a score stands for. A forecast has to be told."""
+    if predicts_classes(loss, schema) and not sides_are_plain(schema):
+        raise DataError(
+            f"The labels begin with {(schema.classes or ())[0]!r}, which does not tell which class "
+            "the experts forecast. Give that class as True, and the other as False."
+        )
 
 
 def refuse_first(wrong: Any, X: Floats, names: Sequence[str], remedy: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nbonline.batch.comparators.experts import shifts_by
-from nbonline.core.arrays import Floats, Ints
+from nbonline.core.arrays import Floats, Ints, Matrix
 from nbonline.core.errors import DataError
 from nbonline.core.losses import log_softmax, x_log_x
 from nbonline.core.rows import Rows
@@ -45,12 +45,18 @@ class Exponential(Combiner):
         state["totals"][loop.RATE] = self.given_rate() or math.inf
 
     def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
+        return super().learn(self._at_given_rate(state), rows, task, marks)
+
+    def scores(self, state: State, X: Matrix, task: Task) -> Floats:
+        return super().scores(self._at_given_rate(self.copy(state)), X, task)
+
+    def _at_given_rate(self, state: State) -> State:
         rate, totals = self.given_rate(), state["totals"]
         if rate is not None and rate != totals[loop.RATE]:
             if math.isfinite(totals[loop.RATE]):  # a rate changed by hand leaves the weights be
                 state["theta"] *= totals[loop.RATE] / rate
             totals[loop.RATE] = rate
-        return super().learn(state, rows, task, marks)
+        return state
 
     def rate_in_use(self, state: State) -> float | None:
         rate = self.given_rate() or float(state["totals"][loop.RATE])

@@ -11,7 +11,7 @@ from nbonline.core.losses import LOSSES, Loss
 from nbonline.learners.base import require_positive
 from nbonline.learners.evidence import Bound, Evidence, Task
 from nbonline.learners.experts import loop
-from nbonline.learners.experts.base import proven, refuse_first
+from nbonline.learners.experts.base import proven, refuse_first, require_plain_sides
 from nbonline.learners.experts.exponential import Averaging, Exponential
 
 
@@ -132,6 +132,7 @@ class WeightedMajority(Exponential):
         if len(classes) == 2 and set(classes) not in ({0, 1}, {-1, 1}):
             wrong, positive = ~np.isin(X, classes), classes[schema.positive] == X
         else:
+            require_plain_sides(LOSSES["zero_one"], schema)
             wrong, positive = (X != -1) & ((X < 0) | (X > 1)), X > 0.5
         remedy = "a vote is a label or a probability. Correct it, or pick columns with experts=."
         refuse_first(wrong & ~np.isnan(X), X, self.features(schema), remedy)

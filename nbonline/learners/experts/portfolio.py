@@ -36,6 +36,7 @@ class ChiSquared(Learner):
 
     weights_are_shares = True
     linearised = True
+    takes_indicators = False
     advice = "It lost all its wealth. Give it a rate below 1, so that it keeps some of every asset."
 
     def __post_init__(self) -> None:

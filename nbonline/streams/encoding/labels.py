@@ -1,6 +1,6 @@
 """Labels as numbers: finding the classes, and the loss that they call for."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,9 +16,10 @@ from nbonline.streams.encoding.growth import only_at_start
 from nbonline.streams.hashing import each, frozen
 from nbonline.streams.rows import SKIP, Rows, Values, name_key
 from nbonline.streams.sources.base import Source
-from nbonline.streams.values import known_as, unified
+from nbonline.streams.values import known_as, to_word, unified
 
 _YES = frozenset({"1", "true", "t", "yes", "y", "positive", "pos", "+", "+1", "on"})
+_NO = frozenset({"0", "false", "f", "no", "n", "negative", "neg", "-", "-1", "off"})
 _TOO_MANY = (
     f"has more than {limits.CLASSES:,} different labels, which is the limit. "
     "Group the rare ones, or choose another target."
@@ -35,7 +36,7 @@ def survey(y: Values, target: str, finite: bool) -> dict[str, Any]:
     if not coded and not _are_classes(distinct(y[:8]).tolist()):
         return {"loss": "square"}  # the first few settle it
     found = [label for label in distinct(y).tolist() if label is not None]
-    classes = sorted(found, key=lambda label: (isinstance(label, str), label))
+    classes = sorted(found, key=_rank)
     if coded:
         if len(classes) > limits.CLASSES:
             raise DataError(f"The target {target!r} {_TOO_MANY}")
@@ -47,8 +48,31 @@ def survey(y: Values, target: str, finite: bool) -> dict[str, Any]:
         # One value, or two rows, show no more than that the labels are numbers.
         two = (len(classes) == 2 and len(y) > 2) or set(classes) <= {-1, 0, 1}
         loss = "logistic" if finite and two and len(classes) <= 2 else "square"
-    lone_yes = len(classes) == 1 and (classes[0] == 1 or str(classes[0]).lower() in _YES)
-    return {"classes": tuple(classes), "coded": coded, "positive": int(not lone_yes), "loss": loss}
+    positive = int(not (len(classes) <= 2 and positive_of(classes) == classes[0]))
+    return {"classes": tuple(classes), "coded": coded, "positive": positive, "loss": loss}
+
+
+def positive_of(classes: Sequence[Any]) -> Any:
+    """Of two classes, the one that says yes, or else the later. Of one, itself if it says yes."""
+    if len(classes) == 1:
+        return classes[0] if _says(_YES, classes[0]) else None
+    return max(classes, key=lambda c: (isinstance(c, str) and _says(_YES, c), *_rank(c)))
+
+
+def sides_are_plain(schema: Schema) -> bool:
+    """Whether the positive class is the same in whichever order the labels had come."""
+    classes = schema.classes or ()
+    if len(classes) == 1:
+        return _says(_YES | _NO, classes[0])
+    return bool(classes[schema.positive] == positive_of(classes))
+
+
+def _says(words: frozenset[str], label: Any) -> bool:
+    return (to_word(label) or "").lower() in words
+
+
+def _rank(label: Any) -> tuple[bool, Any]:
+    return isinstance(label, str), label
 
 
 def surveyed(source: Source) -> Values | None:
