@@ -6,34 +6,39 @@ import numpy as np
 
 from nbonline.core.arrays import Floats
 from nbonline.core.losses import Loss
-from nbonline.core.routines import FLOAT, FLOATS, Pointer, routine
+from nbonline.core.routines import FLOAT, FLOATS, Pointer, inlined, routine
 
 # The rule's memory, the given rate, and the row's curvature B, squared slope, non-zeros, score
 # and label.
 RATE = (FLOATS, FLOAT, FLOAT, FLOAT, FLOAT, FLOAT, FLOAT)
 
 # The tuned rule's memory: sums over the rows so far, then its settings.
-ROWS, CURVATURES, SLOPES, LABELS, NON_ZEROS = range(5)
-STEEPNESS, BREADTH, BY_LABELS, BY_INPUTS, BY_NEITHER = range(5, 10)
-MEMORY = 10
+ROWS, CURVATURES, SLOPES, LABELS, NON_ZEROS, FAR_ROWS = range(6)
+STEEPNESS, BREADTH, BY_LABELS, BY_INPUTS, BY_NEITHER = range(6, 11)
+MEMORY = 11
 
 
-@routine(*RATE)
-def tuned(memory: Pointer, _: float, B: float, r2: float, n: float, z: float, y: float) -> float:
+@inlined
+def _counted(memory: Pointer, n: float, y: float) -> tuple[float, float]:
+    """Count a row. Gives S², less any part that the inputs set, and m."""
+    memory[ROWS] += 1.0
+    memory[LABELS] += y * y
+    memory[NON_ZEROS] += n
+    size = memory[BY_LABELS] * memory[LABELS] / memory[ROWS] + memory[BY_NEITHER]
+    return size, min(memory[NON_ZEROS] / memory[ROWS], memory[BREADTH])
+
+
+@inlined
+def _usual(memory: Pointer, B: float, r2: float, size: float, directions: float) -> float:
     """η = S√m / (mean B · √Σr²), capped so that a step cannot overshoot on its own row.
 
     S is the size of a good score, m the number of directions to explore and r the slope. All
     units cancel. On noisy rows Σr² grows like t, so η falls like 1/√t; on clean rows it settles.
     """
-    memory[ROWS] += 1.0
     memory[CURVATURES] += B
-    memory[LABELS] += y * y
-    memory[NON_ZEROS] += n
-    rows, slopes = memory[ROWS], memory[SLOPES]
+    typical, slopes = memory[CURVATURES] / memory[ROWS], memory[SLOPES]
     memory[SLOPES] += r2
-    typical = memory[CURVATURES] / rows
-    size = memory[BY_LABELS] * memory[LABELS] / rows + memory[BY_INPUTS] * typical
-    size += memory[BY_NEITHER]
+    size += memory[BY_INPUTS] * typical
     if B == 0.0:
         return 0.0
     if memory[STEEPNESS] > 0.0:
@@ -45,8 +50,33 @@ def tuned(memory: Pointer, _: float, B: float, r2: float, n: float, z: float, y:
         return 0.0
     if slopes == 0.0 or size == 0.0:
         return float(rate)
-    directions = min(memory[NON_ZEROS] / rows, memory[BREADTH])
     return float(min(rate, math.sqrt(size * directions / slopes) / typical))
+
+
+@routine(*RATE)
+def tuned(memory: Pointer, _: float, B: float, r2: float, n: float, z: float, y: float) -> float:
+    size, directions = _counted(memory, n, y)
+    return _usual(memory, B, r2, size, directions)
+
+
+@routine(*RATE)
+def from_afar(
+    memory: Pointer, _: float, B: float, r2: float, n: float, z: float, y: float
+) -> float:
+    """The same for weights that do not start at zero, whose scores may be of any size.
+
+    The k-th score that is wrong and far too large is pulled √(m/k) of the way to zero. Its row
+    stays out of the sums, which it would swamp for ever after.
+    """
+    size, directions = _counted(memory, n, y)
+    if memory[BY_LABELS]:
+        far = r2 > 0.0 and z * z > 9.0 * max(size, y * y)
+    else:
+        far = r2 > 0.1 and abs(z) > 10.0 and not memory[BY_INPUTS]
+    if not far or B == 0.0:
+        return _usual(memory, B, r2, size, directions)
+    memory[FAR_ROWS] += 1.0
+    return abs(z) / B * math.sqrt(min(directions / memory[FAR_ROWS], 1.0) / r2)
 
 
 def tuning(loss: Loss, breadth: float) -> Floats:
