@@ -74,7 +74,7 @@ def minimise(
     until: Callable[[Floats, float], bool] | None = None,
     watch: Callable[[Descent], None] | None = None,
 ) -> Descent:
-    """Step until the gradient has shrunk by `tolerance`, or `passes` or `steps` are spent.
+    """Step until the gradient has shrunk by `tolerance` and is level, or a limit is reached.
 
     `patience` also stops after that many steps with no new least held-out loss, and `until` once it
     is true of the weights and the value. Of several `restarts`, the best is returned. `watch`
@@ -179,13 +179,24 @@ def _descend(
         raise ValueError("The value or the gradient is not finite at the start. Start elsewhere.")
     steepest = np.abs(gradient).max()
     flat, ceiling = tolerance * steepest, 1e11 * (abs(value) + steepest)
+    rounding = 1e-14 * abs(value)
+
+    def level(share: float) -> bool:
+        """Whether doubling a weight would change the value by no more than this share of it.
+
+        After a very steep start, a gradient may have shrunk and yet be far from level.
+        """
+        change = np.abs(gradient * np.maximum(np.abs(weights), 1)).max()
+        return bool(change <= share * max(abs(value), 1) + rounding)
+
     iterates = optimiser.iterates(replace(objective, evaluate=meter.evaluate), weights)
     step = 0
     while True:
         held_out = objective.held_out(weights) if objective.held_out else None
         # The pass that scores an iterate serves the next step, and no step is free.
         status = log.add(max(meter.passes - 1, step), weights, value, held_out)
-        if np.abs(gradient).max() <= flat or (until and until(weights, value)):
+        shrunk = np.abs(gradient).max() <= flat
+        if (shrunk and level(tolerance**0.5)) or (until and until(weights, value)):
             return log.descent("converged")
         if status != "running":
             return log.descent(status)
@@ -194,8 +205,8 @@ def _descend(
         except Stuck as reason:
             return log.descent("stuck", str(reason))
         except StopIteration:
-            if np.abs(gradient).max() <= 1e-4 * steepest:  # rounding hides any further fall
-                return log.descent("converged")
+            if level(1e-4) and (not step or np.abs(gradient).max() <= 1e-4 * steepest):
+                return log.descent("converged")  # rounding hides any further fall
             return log.descent("stuck", _NO_DESCENT)
         value, gradient = meter.evaluate(weights)
         if not (value <= ceiling and np.isfinite(value + gradient.sum())):
@@ -205,5 +216,6 @@ def _descend(
 
 _NO_DESCENT = (
     "No step goes lower, though the gradient is not zero: "
-    "the function has a kink here or no minimum, or its gradient is wrong."
+    "the function has a kink here or no minimum, its gradient is wrong, or its weights need "
+    "to be brought to like sizes."
 )

@@ -25,15 +25,18 @@ def progress(
                 series.append(Series("", x, y, "ghost", colour, scales=False))
         series.append(Series("", x[-1:], y[-1:], "points", colour, scales=False))
         notes += [f"{name}: {best.message}"] * bool(best.message)
-    scaling = [s.y for s in series if s.scales] or [s.y for s in series]
-    values = np.concatenate(scaling)
-    log = bool(values.min() >= 0 and values.max() > 20 * values.min())
-    # A method that lands on zero would otherwise vanish, or flatten the rest.
-    floor = depth * max(y[0] for y in scaling) if log else -np.inf
-    series = [replace(s, y=np.maximum(s.y, floor)) for s in series]
     if not any(s.scales for s in series):
         series = [replace(s, scales=True) for s in series]
-    return Panel("Objective", series, by, note=" ".join(notes), ylog=log, over_time=False)
+    # The axis is that of the whole race, so that it holds still in a replay.
+    steady = [d for d in descents.values() if d.status != "unstable"] or descents.values()
+    values = np.concatenate([d.values for d in steady])
+    log, ylim = bool(values.min() >= 0 and values.max() > 20 * values.min()), None
+    if log and values.min() < (floor := depth * max(d.values[0] for d in steady)):
+        # A method that lands on zero leaves by the foot of the axis, and flattens no other.
+        series = [replace(s, y=np.maximum(s.y, floor / 1e3)) for s in series]
+        ylim = floor, 3 * values.max()
+    note = " ".join(notes)
+    return Panel("Objective", series, by, note=note, ylog=log, over_time=False, ylim=ylim)
 
 
 def excess(descents: Mapping[str, Descent], upto: float = np.inf) -> Panel:

@@ -34,8 +34,8 @@ def hidden_layer(
     """
     data, model = noisy_curve(n, noise), MLP(units, unit)
     objective = Split.of(data, model, None, 0.0, 0).objective()
-    weights = minimise(objective, ConjugateGradient(precision=0.1), passes, seed=seed).weights
-    network, x = Network((1, units, 1), unit), np.linspace(-1, 1, 201)
+    found = minimise(objective, ConjugateGradient(precision=0.1), passes, seed=seed)
+    weights, network, x = found.weights, Network((1, units, 1), unit), np.linspace(-1, 1, 201)
     _, hidden, output = network.activities(weights, x[:, None])
     pieces = (hidden - hidden.mean(axis=0)) * network.layers(weights)[1][1:, 0]
     fit = [
@@ -44,6 +44,8 @@ def hidden_layer(
         Series("network", x, output[:, 0]),
     ]
     error = f"RMS distance from the target: {np.sqrt(np.mean((output[:, 0] - curve(x)) ** 2)):.2f}."
+    if found.status != "out of passes":
+        error += " Training can go no lower from this start: try another seed, or more units."
     parts = [Series("", x, piece, colour=i + 1) for i, piece in enumerate(pieces.T)]
     summed = "The network is the sum of these curves and a constant."
     return [

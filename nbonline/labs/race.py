@@ -65,8 +65,8 @@ class Race(Mapping[str, Descent]):
         validated = bool(self.objective.held_out)
         rows = [["", "passes", "least value", *["least held out", "at pass"] * validated, "ended"]]
         for name, d in self.items():
-            # What is left of the value beyond twelve digits is rounding.
-            value = d.values.min() * (abs(d.values.min()) > 1e-12 * abs(d.values[0])) + 0.0
+            # What is left of a value beyond twelve decimals is rounding.
+            value = d.values.min() * (abs(d.values.min()) > 1e-12 * min(abs(d.values[0]), 1)) + 0.0
             rows.append([name, f"{d.passes[-1]:,.0f}", _figure(value), d.status])
             if d.held_out is not None:
                 rows[-1][3:3] = _figure(d.held_out[d.best]), f"{d.passes[d.best]:,.4g}"

@@ -169,3 +169,29 @@ def test_restarts_find_the_deeper_well():
 def test_bad_settings_are_named(attempt, words):
     with pytest.raises(ValueError, match=words):
         attempt()
+
+
+def banana(w):
+    return (1 - w[0]) ** 2 + 10 * (w[1] - w[0] ** 2) ** 2
+
+
+@pytest.mark.parametrize("optimiser", [Newton(), ConjugateGradient()])
+@pytest.mark.parametrize(
+    "objective",
+    [
+        Objective.of(banana, [-1000, 1000]),
+        Objective.of(banana, [100, 100]),
+        Objective.of(lambda w: w[0] ** 2 + 1e9 * w[1] ** 2, [1, 1]),
+        Objective.of(lambda w: abs(w[0]) + 1e5 * abs(w[1]), [5, 1]),
+    ],
+)
+def test_converged_is_said_only_near_a_minimum(objective, optimiser):
+    found = minimise(objective, optimiser, passes=5000)
+    assert found.status != "converged" or found.value < 1e-2
+
+
+@pytest.mark.parametrize("start", [[1, 1], [100, 100]])
+def test_a_minimum_is_known_from_on_it_and_from_afar(start):
+    found = minimise(Objective.of(banana, start), ConjugateGradient(), passes=5000)
+    assert found.status == "converged"
+    np.testing.assert_allclose(found.weights, 1, atol=1e-2)

@@ -111,3 +111,19 @@ def test_the_studies_draw():
     ]
     panels = [panel for study in studies for panel in study.panels()]
     assert np.isfinite(numbers(panels)).all() and len(draw(panels).axes) == 9
+
+
+def test_a_race_tells_its_values_truly_and_holds_still_in_a_replay():
+    rng = np.random.default_rng(0)
+    X, noise = np.c_[rng.normal(size=(500, 3)), np.ones(500)], 0.1 * rng.normal(size=500)
+    methods = {"newton": batch.Newton(), "slow": batch.GradientDescent(rate=0.1)}
+    race = labs.optimise(nb.Stream(X, X[:, 0] + noise + 1e6), methods)
+    assert f"{race['newton'].value:.3g}" in repr(race).split()
+    early, late = race.panels(0), race.panels()
+    assert [(p.title, p.ylog, p.ylim) for p in early] == [(p.title, p.ylog, p.ylim) for p in late]
+    assert late[0].series[0].y[-1] < late[0].ylim[0]  # off the axis, not along its foot
+
+
+def test_the_hidden_layer_says_when_training_has_stalled():
+    notes = [labs.hidden_layer(unit="relu", passes=n).panels()[0].note for n in (1, 3000)]
+    assert ["no lower" in note for note in notes] == [False, True]
