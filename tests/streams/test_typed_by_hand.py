@@ -2,9 +2,12 @@
 
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import nbonline as nb
 from nbonline.streams import limits
+from nbonline.streams.files import text
 from tests.streams.helpers import drain, fed, learned, prepared
 
 
@@ -119,3 +122,18 @@ def test_versions_are_not_times_and_an_arff_comment_is_not_a_label(tmp_path):
     (path := tmp_path / "r.arff").write_text(head + "2.0.1,yes % checked\n1.3.0,no\n2.0.1,no\n")
     found = prepared(nb.read(path, "y"))
     assert (found["v=2.0.1"], found["(labels)"]) == ([1, 0, 1], ["yes", "no", "no"])
+
+
+@settings(max_examples=200)
+@given(st.text("0123456789.,\n−€°½²é—✓中", min_size=1))
+def test_utf8_is_never_taken_for_windows_text(tmp_path_factory, written):
+    (path := tmp_path_factory.getbasetemp() / "symbols.csv").write_bytes(written.encode())
+    assert text.head(path) == written
+
+
+def test_numbers_with_typographic_minus_signs_and_days_as_serial_numbers(tmp_path):
+    sold = [(-1) ** t * t / 4 for t in range(30)]
+    rows = "".join(f"{46000 + t},{y}\n" for t, y in enumerate(sold)).replace("-", "−")
+    (path := tmp_path / "sales.csv").write_bytes(f"day,sold\n{rows}".encode())
+    found = prepared(nb.read(path, "sold"))
+    assert found["(labels)"] == sold and "day=Mon" in found

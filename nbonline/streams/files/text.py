@@ -55,5 +55,7 @@ def _utf8(piece: bytes) -> bytes:
     if not piece.isascii():
         from charset_normalizer import from_bytes
 
-        piece = str(from_bytes(piece, cp_isolation=_ENCODINGS, threshold=100).best()).encode()
+        # The first that fits. The "best" takes UTF-8 that is rich in symbols for Windows text.
+        fitting = from_bytes(piece, cp_isolation=_ENCODINGS, threshold=100)
+        piece = str(min(fitting, key=lambda fit: _ENCODINGS.index(fit.encoding))).encode()
     return piece if b"\n" in piece else piece.replace(b"\r", b"\n")

@@ -16,7 +16,7 @@ from nbonline.streams.tables import dates, numbers
 from nbonline.streams.values import MISSING, MISSING_NUMBER, to_number, to_word
 
 _ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|uuid|guid))$|[a-z](Id|ID)$")
-_DATE_NAME = re.compile(r"(^|[\s_.-])date$", re.I)
+_DATE_NAME = re.compile(r"(^|[\s_.-])date$|^day$", re.I)
 _EPOCH_DAY = 25569
 _FLAGS = {"true": 1.0, "false": 0.0}
 WORDS = ("category", "text", "id")
