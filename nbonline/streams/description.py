@@ -7,7 +7,7 @@ from nbonline.streams.encoding.labels import survey, surveyed
 from nbonline.streams.sources.base import Column, Source
 
 _SHOWN = 40
-_MERGED = ", in any letter case (categories= would keep those apart)"
+_MERGED = ", in any letter case or with a full stop (categories= would keep those apart)"
 _TREATMENT = {
     "number": "standardised by the rows so far, clipped to ±5",
     "flag": "true or false, as 1 or 0",

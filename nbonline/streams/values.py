@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from itertools import chain
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -159,12 +160,13 @@ def to_word(value: Any) -> str | None:
 
 
 def _case_key(word: Any) -> Any:
-    """Equal for words that differ in nothing but a slip of letter case.
+    """Equal for words that differ in nothing but a slip of letter case or width, or a full stop.
 
     In one or two letters, case often has a meaning, as in a and A, or mW and MW.
     """
     if not isinstance(word, str):
         return word
+    word = normalize("NFKC", word).removesuffix(".") or word
     plain_pair = len(word) == 2 and (word.islower() or word.isupper())
     return word.casefold() if len(word) > 2 or plain_pair or word.casefold() in _ANSWERS else word
 
@@ -177,8 +179,8 @@ def known_as(known: Collection[Any]) -> Callable[[Any], Any]:
 
 def unified(words: Sequence[Any]) -> list[Any]:
     """Different words, less any that is an earlier one in another letter case."""
-    texts = [word for word in words if isinstance(word, str)]
-    if len({word.casefold() for word in texts}) < len(set(map(_case_key, texts))):
+    keys = {_case_key(word) for word in words if isinstance(word, str)}
+    if len({key.casefold() for key in keys}) < len(keys):
         return list(words)  # case tells some of these apart, so it is no slip in the others
     first = {_case_key(word): word for word in reversed(words)}
     return [word for word in words if first[_case_key(word)] == word]

@@ -137,3 +137,12 @@ def test_numbers_with_typographic_minus_signs_and_days_as_serial_numbers(tmp_pat
     (path := tmp_path / "sales.csv").write_bytes(f"day,sold\n{rows}".encode())
     found = prepared(nb.read(path, "sold"))
     assert found["(labels)"] == sold and "day=Mon" in found
+
+
+@pytest.mark.parametrize("slip", ["yes.", "ｙｅｓ"])
+def test_a_full_stop_or_wide_letters_make_no_new_class_or_category(slip):
+    def table(first):
+        return {"asked": [first, "no", "yes", "yes"], "bought": ["yes", "no", first, "yes"]}
+
+    slipped, clean = (nb.Stream(table(word), target="bought") for word in (slip, "yes"))
+    assert prepared(slipped) == prepared(clean)
