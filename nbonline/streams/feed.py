@@ -21,7 +21,7 @@ from nbonline.streams.sources.arranged import Arranged
 from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.sources.iterables import EXHAUSTED, IterableSource, Tap
 from nbonline.streams.sources.opening import is_table
-from nbonline.streams.sources.questions import open_questions
+from nbonline.streams.sources.questions import are_records, open_questions
 from nbonline.streams.stream import Stream
 
 _TAPS = 16
@@ -131,7 +131,10 @@ class Feed:
         if isinstance(X, Stream):
             source = X.refreshed()
         else:
-            known, d = encoder.kinds() if is_table(X) else None, len(encoder.schema.raw_features)
+            known, d = (
+                encoder.kinds() if is_table(X) or are_records(X) else None,
+                len(encoder.schema.raw_features),
+            )
             source = open_questions(X, Options(**self._spelling), known, d)
         if source.length is None:
             raise DataError("Predicting would use up this iterator. Pass a list of its rows.")

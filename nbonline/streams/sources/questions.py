@@ -14,20 +14,24 @@ from nbonline.streams.sources.iterables import rows_of
 from nbonline.streams.sources.opening import is_table, open_source
 
 
+def are_records(X: Any) -> bool:
+    return isinstance(X, list) and bool(X) and all(isinstance(row, Mapping) for row in X)
+
+
 def open_questions(X: Any, options: Options, known: Mapping[str, str] | None, d: int) -> Source:
     """`X` as a finite source. `known` gives the kind of each column that the run reads."""
     if not isinstance(X, Mapping) and not is_table(X) and hasattr(X, "to_dict"):
         X = X.to_dict() if X.index.dtype.kind in "OU" else np.asarray(X)  # a pandas Series
     if isinstance(X, Mapping) and not any(np.ndim(value) for value in X.values()):
         X = [X]
-    if isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X):
+    spelled = options.decimal == "," or options.dates  # which only a table's reader knows
+    if not spelled and are_records(X):
         rows = rows_of([(row, None) for row in X], 0, Source(options=options, records=True))
         source: Source = BatchedSource(lambda: iter([rows]), options)
         source.columns = {name: Column("number") for name in rows.x}
         return source
     if (
-        not is_table(X)
-        and not is_sparse(X)
+        not (is_table(X) or is_sparse(X) or are_records(X))
         and np.asarray(X, object if isinstance(X, list) else None).ndim == 1
     ):
         X = np.reshape(X, (-1, 1) if d == 1 else (1, -1))

@@ -6,7 +6,8 @@ import polars as pl
 from nbonline.streams.rows import Rows, Values, gaps
 from nbonline.streams.tables.sheet import Sheet
 
-_TOTALS = ["total", "totals", "total:", "grand total", "sum"]
+_TOTALS = ["total", "totals", "total:", "grand total", "sum", "total général", "total general"]
+_TOTALS += ["summe", "gesamt", "gesamtergebnis", "totale", "totaal", "suma", "soma", "summa"]
 _MEANS = ["average", "avg", "mean"]
 _FIGURES = ["median", "min", "max", "count"]
 _PROSE = r"^[^;|\t\n]*(\p{L}{3}|```)[^;|\t\n]*$"  # and not a row with the wrong separator

@@ -8,11 +8,12 @@ _NUMERIC = [
     for year in ("%Y", "%y")
     for order in (("%d", "%m", year), ("%m", "%d", year))
 ]
-_NAMED = ["%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d-%B-%Y", "%d-%B-%y", "%d %B %y"]
-_CLOCKS = ["%H:%M:%S%.f", "%H:%M", "%I:%M %p", "%I:%M:%S %p", "%H.%M.%S", "%H:%M:%S%.f%#z"]
+_NAMED = ["%d %B %Y", "%B %d, %Y", "%B %d %Y", "%d-%B-%Y", "%d-%B-%y", "%d %B %y", "%d%B%Y"]
+_CLOCKS = ["%H:%M:%S%.f", "%H:%M", "%I:%M %p", "%I:%M:%S %p", "%H.%M.%S"]
+_CLOCKS += ["%H:%M:%S%.f%#z", "%H:%M%#z"]
 TIME = "time of day"
 _STYLES = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", *_NUMERIC, *_NAMED, TIME]
-_LIKELY = r"\d[-/.]\d+[-/.]\d|\d:\d\d|^\d{4}-\d\d$|[A-Za-z]{3}[- ]\d+,? ?\d"
+_LIKELY = r"\d[-/.]\d+[-/.]\d|\d:\d\d|^\d{4}-\d\d$|[A-Za-z]{3}[- ]\d+,? ?\d|^\d\d[A-Za-z]{3}\d{4}"
 
 
 def styles(words: pl.Series, given: str | None) -> list[str]:
@@ -35,7 +36,9 @@ def parse(words: pl.Series, style: str) -> pl.Series:
     elif "%H" in style or "%I" in style:
         formats = [style]
     else:
-        words = words.str.replace(r"(\d)T(\d)", "$1 $2")
+        words = words.str.replace(r"(\d)(?:T|, )(\d+[:.]\d)", "$1 $2").str.replace(
+            " (UTC|GMT)$", ""
+        )
         timed = words.str.contains(r"\s\d+[:.]\d").any() and "%d" in style
         formats = [style, *(f"{style} {clock}" for clock in _CLOCKS if timed)]
     found = pl.Series([None] * len(words), dtype=pl.Datetime("us"))

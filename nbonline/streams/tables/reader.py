@@ -34,6 +34,9 @@ def table_source(
     """A source over a table that `sheets` gives in batches, as often as it is asked."""
     reader = TableReader(options)
     source = BatchedSource(partial(reader.batches, sheets), options)
+    if reader.misread:
+        reader = reader.with_hindsight()
+        source = BatchedSource(partial(reader.batches, sheets), options)
     source.target, source.index, source.options = reader.target, reader.index, reader.settled()
     source.columns, source.remarks = reader.columns(), reader.remarks()
     source.has_gaps, source.records, source.read_ahead = True, records, 2048
@@ -59,6 +62,8 @@ class TableReader:
         self._gaps: Counter[str] = Counter()
         self._timed: set[str] = set()
         self._names: dict[str, str] = {}
+        self._unsure: set[str] = set()
+        """Columns whose words, such as "none", were taken for gaps before their kind was known."""
         self._passed = 0
         self._surveyed = False
 
@@ -68,6 +73,17 @@ class TableReader:
             if len(sheet.places):
                 yield self._rows(sheet)
         self._surveyed = True
+
+    @property
+    def misread(self) -> bool:
+        """Whether some of those words proved to be answers."""
+        return any(self._readings[n].kind in WORDS for n in self._unsure & self._readings.keys())
+
+    def with_hindsight(self) -> "TableReader":
+        """A reader that starts again, knowing each column's kind."""
+        reader = TableReader(self.options)
+        reader._readings = self._readings
+        return reader
 
     def columns(self) -> dict[str, Column]:
         """What the first pass found."""
@@ -159,7 +175,9 @@ class TableReader:
 
     def _infer(self, cells: Mapping[str, Cells], sheet: Sheet) -> None:
         for name, column in cells.items():
-            if name in self._readings:
+            if known := self._readings.get(name):
+                if known.kind == "number" and not known.style and column.is_text:
+                    self._readings[name] = column.with_decimal_mark(known)
                 continue
             reading = Reading(self._forced[name]) if name in self._forced else column.infer()
             if reading is not None:
@@ -168,6 +186,8 @@ class TableReader:
                 if name == self.index and sheet.typed and column.is_text:
                     reading = Reading("id") if reading.kind == "number" else reading
                 self._readings[name] = reading
+            elif column.is_text and column.words.count():
+                self._unsure.add(name)
             if reading and not sheet.typed and column.series.dtype.is_float():
                 fractions = (column.series.head(1000) % 1 > 0).any()
                 self._readings[name] = Reading(reading.kind, "." if fractions else "")

@@ -92,7 +92,18 @@ class Cells:
         if found:
             return found
         mostly_distinct = 2 * len(words) > counts.sum() and (named_id or len(words) >= 20)
+        if mostly_distinct and words.str.contains(numbers.AMOUNT).mean() > 0.9:  # type: ignore[operator]
+            raise DataError(
+                f"Column {self.name!r} looks like amounts, such as {words[0]!r}, but cannot be "
+                f"read as numbers. Mend it, or pass drop={self.name!r} or categories={self.name!r}."
+            )
         return Reading("id" if mostly_distinct else "category")
+
+    def with_decimal_mark(self, whole: Reading) -> Reading:
+        """The reading of a column of whole numbers, once these cells may have shown a mark."""
+        marked = self.measured.filter(self.measured.str.contains(r"\d[.,]\d"))
+        found = self._as_numbers(marked, np.ones(len(marked), int)) if len(marked) else None
+        return replace(found, unit=whole.unit) if found else whole
 
     def _counts_days(self) -> bool:
         """Whether these are a spreadsheet's dates, from 1970 to 2100, that lost their format."""
@@ -117,7 +128,21 @@ class Cells:
                 f"Column {self.name!r} has dates such as {doubt!r}, where either the day or the "
                 f"month may come first. Pass dates={style!r} or dates={other!r}."
             )
+        if style is not None and not self.options.dates:
+            self._refuse_if_year_may_lead(words, style, fits[style])
         return None if style is None else Reading("time" if style == dates.TIME else "date", style)
+
+    def _refuse_if_year_may_lead(self, words: pl.Series, style: str, times: pl.Series) -> None:
+        """Most dates such as 26/03/01 fit either way; a logger's lie closer with the year first."""
+        if not (match := re.fullmatch(r"%[dm](.)%[dm].%y", style)):
+            return
+        rival = dates.parse(words, other := match[1].join(["%y", "%m", "%d"]))
+        spans = [np.ptp(each.drop_nulls().to_numpy()) for each in (rival, times) if each.count()]
+        if rival.count() >= times.count() and spans[0] < spans[1]:
+            raise DataError(
+                f"Column {self.name!r} has dates such as {words[0]!r}, where the year may come "
+                f"first or last. Pass dates={other!r} or dates={style!r}."
+            )
 
     def values(self, reading: Reading) -> tuple[Values, NDArray[np.bool_] | None]:
         """The column as its kind, and which cells, if any, do not fit that."""
@@ -205,4 +230,4 @@ def settle_decimals(readings: dict[str, Reading], default: str | None) -> None:
                 f"Column {name!r} has numbers such as {reading.doubt!r}, where the mark may set "
                 "off either decimals or thousands. Pass decimal='.' or decimal=','."
             )
-        readings[name] = replace(reading, style=mark or ".", doubt=None)
+        readings[name] = replace(reading, style=mark or ("." if reading.doubt else ""), doubt=None)
