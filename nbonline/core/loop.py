@@ -154,9 +154,10 @@ def learn(
 
         row_slopes(rule.loss, z, y, k, slopes)
         weight = sample_weights[t if len(sample_weights) > 1 else 0]
-        squared_slope = 0.0
+        squared_slope = outward = 0.0
         for c in range(k):
             squared_slope += slopes[c] * slopes[c]
+            outward += slopes[c] * z[c]
             if rule.curvature:
                 # How far off the score may be. A bounded slope does not show the label's size.
                 gap = max(abs(slopes[c]), 0.5 * abs(y[c]))
@@ -165,7 +166,8 @@ def learn(
         B *= weight
         rate, tuning = rates[t if len(rates) > 1 else 0], pointer(memory.tuning, 0)
         if rule.rate:
-            rate = call(rule.rate, (tuning, rate, B, squared_slope, non_zeros, z[0], y[0]))
+            row = B, squared_slope, outward, non_zeros, weight, z[0], y[0]
+            rate = call(rule.rate, (tuning, rate, *row))
 
         # Scores a million times the labels, with steps that still overshoot, will not come back.
         size = max(totals[NATURAL_SIZE], abs(y[0])) or abs(z[0])

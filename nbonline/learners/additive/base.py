@@ -107,7 +107,9 @@ class Additive(Learner):
     def _linked(self, state: State, task: Task) -> State:
         """Complete a state with the parts that follow from θ and its shape."""
         mirror, (outputs, d) = self.mirror, state["theta"].shape
-        state["tuning"][rates.STEEPNESS :] = rates.tuning(task.loss, mirror.breadth(d))
+        state["tuning"][rates.STEEPNESS :] = rates.tuning(
+            task.loss, mirror.breadth(d), mirror.bounded
+        )
         state["link"] = np.zeros((outputs, links.HEADER + (2 * d if mirror.link else 0)))
         if mirror.link:
             state["link"][:, links.PARAMETER] = mirror.parameter

@@ -7,29 +7,16 @@ from typing import Any
 import numpy as np
 
 from nbonline.batch.comparators import Comparison, L1Ball, Positive, Simplex
-from nbonline.core import links, rates
+from nbonline.core import links
 from nbonline.core.arrays import Floats
 from nbonline.core.mirrors import Entropic, Exponential, Mirror, SignedEntropic
-from nbonline.core.routines import Routine
-from nbonline.core.rows import Rows
 from nbonline.learners.additive.descent import Descent
 from nbonline.learners.base import require_positive, why_rate_varies
 from nbonline.learners.evidence import NOT_KEPT, WEIGHTED, Bound, Evidence, Task
 
 
-class _Positive(Descent):
-    """Positive weights cannot start at zero, so their first scores have the inputs' size."""
-
-    needs_raw_inputs = True
-
-    def rate_rule(self, rows: Rows) -> tuple[Routine | None, Any]:
-        if self.rate is None and rows.Y.shape[1] == 1:  # softmax cancels what classes share
-            return rates.from_afar, 0.0
-        return super().rate_rule(rows)
-
-
 @dataclass(repr=False, eq=False)
-class EG(_Positive):
+class EG(Descent):
     """Exponentiated gradient, wᵢ ∝ wᵢ exp(−ηgᵢ): positive weights that sum to one.
 
     It takes the settings of `GD`, with `floor` for `radius`: every weight stays at floor/d or
@@ -44,6 +31,8 @@ class EG(_Positive):
     """
 
     floor: float = field(default=0.0, kw_only=True)
+
+    needs_raw_inputs = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -88,7 +77,7 @@ class EG(_Positive):
 
 
 @dataclass(repr=False, eq=False)
-class EGU(_Positive):
+class EGU(Descent):
     """Unnormalised exponentiated gradient, wᵢ ← wᵢ exp(−ηgᵢ): positive weights of any total.
 
     It takes the settings of `GD`, but for `radius`. `clip` caps its predictions, as its a-priori
@@ -102,6 +91,8 @@ class EGU(_Positive):
     """
 
     clip: float | None = field(default=None, kw_only=True)
+
+    needs_raw_inputs = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

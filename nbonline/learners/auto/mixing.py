@@ -27,7 +27,7 @@ def mix(mixers: Floats, active: Floats, scores: Floats) -> None:
             mixers[layer, WEIGHT, m] = ahead / (1.0 + mixers[layer, SQUARES, m])
             total, count = total + mixers[layer, WEIGHT, m], count + active[m]
         for m in range(mixed):
-            share = mixers[layer, WEIGHT, m] / total if total > 0.0 else active[m] / count
+            share = mixers[layer, WEIGHT, m] / total if total > 1e-300 else active[m] / count
             mixers[layer, WEIGHT, m] = share
         for c in range(len(scores)):
             away = 0.0  # from one member, so that members who agree give exactly their score

@@ -78,8 +78,8 @@ def _weigh(rule: Rule, memory: Any, awake: Pointer, w: Pointer) -> float:
         return level
     total, waking, squared_scale = 0.0, 0.0, totals[SQUARED_SCALE]
     for i in range(n):
-        lead = -theta[i] / (squared_scale + squares[i])
-        w[i] = lead if awake[i] and theta[i] < 0.0 else 0.0
+        size = squared_scale + squares[i]  # zero while all agree, when θ is mere rounding
+        w[i] = -theta[i] / size if awake[i] and theta[i] < 0.0 and size > 1e-300 else 0.0
         total, waking = total + w[i], waking + awake[i]
     for i in range(n):
         w[i] = w[i] / total if total != 0.0 else awake[i] / waking
