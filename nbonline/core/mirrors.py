@@ -99,7 +99,7 @@ class Exponential(Entropic):
         return np.asarray((x_log_x(u) - u * theta - u + np.exp(theta)).sum(-1))
 
     def origin(self, d: int) -> float:
-        return -math.log(d)
+        return -math.log(d or 1)
 
 
 @dataclass

@@ -59,6 +59,8 @@ class Learner(ABC):
     """Whether its bounds need `Evidence.linearised_regret`. Its comparator must then be linear."""
     absent: ClassVar[float] = 0.0
     """What `read` is padded with, on rows from before a feature joined."""
+    has_linear_rivals: ClassVar[bool] = True
+    """Whether a linear predictor can pay its loss, as `against="linear"` needs."""
     takes_pairs: ClassVar[bool] = False
     takes_sample_weights: ClassVar[bool] = False
     checks_rows: ClassVar[bool] = False

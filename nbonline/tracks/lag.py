@@ -21,7 +21,7 @@ class Lag:
     def after(self, rows: Rows, view: View, delay: int) -> tuple["Lag", Floats]:
         """Score each row with what was known `delay` rows before it."""
         learner, task = view.learner, replace(view.task, delay=delay)
-        state, queue = learner.copy(self.state), _queued(self.waiting, rows)
+        state, queue = learner.copy(self.state), _queued(self.waiting, rows, learner.absent)
         first, head = len(queue) - len(rows), min(len(queue), delay + 1)
         scores = [learner.scores(state, queue.X[first:head], task)] if first < head else []
         if ripe := len(queue) - head:
@@ -31,11 +31,11 @@ class Lag:
         return Lag(state, waiting), np.concatenate(scores)
 
 
-def _queued(waiting: Rows | None, rows: Rows) -> Rows:
+def _queued(waiting: Rows | None, rows: Rows, absent: float) -> Rows:
     if waiting is None:
         return rows
     both = (waiting, rows)
-    X = stack_rows([padded(part.X, (len(part), rows.X.shape[1])) for part in both])
+    X = stack_rows([padded(part.X, (len(part), rows.X.shape[1]), absent) for part in both])
     Y = np.vstack([padded(part.Y, (len(part), rows.Y.shape[1])) for part in both])
     unweighted = waiting.weight is None and rows.weight is None
     weights = [part.weighted(np.ones(len(part))) for part in both]

@@ -84,6 +84,10 @@ def reference(view: View, against: Against) -> tuple[View, Comparison]:
     """How the comparator sees the rows, and the class that it is chosen from."""
     task = view.task
     if isinstance(against, str):
+        if not view.learner.has_linear_rivals:
+            raise DataError(
+                f"No linear predictor does the job of {view.learner!r}. Leave against= out."
+            )
         loss = LOSSES["hinge"] if task.loss.name == "zero_one" else task.loss
         return View.of(GD(), task.schema, loss), Free(loss)
     own = view.learner.comparison(task)

@@ -189,7 +189,8 @@ class Standing:
             return [learner.shifting_bound(self.evidence, np.diff(path, axis=0))]
         if (points := self._pointwise()) is None:
             return learner.bounds(self.evidence)
-        kinds = zip(*map(learner.bounds, points[1:] or points), strict=True)
+        # Where one reason withdraws them all, a checkpoint has just that one.
+        kinds = zip(*map(learner.bounds, points[1:] or points), strict=False)
         return [_strung(bounds, len(points)) for bounds in kinds]
 
 

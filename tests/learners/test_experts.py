@@ -223,3 +223,12 @@ def test_a_sleeper_is_not_filled_in_when_predicting():
 def test_bad_rows_are_named(learner, X, y, message):
     with pytest.raises(nb.DataError, match=message):
         track(learner, X, y, missing=np.nan)
+
+
+def test_under_late_labels_an_expert_sleeps_until_it_joins():
+    rows = [({"a": 0.7, "b": 0.4}, True)] * 2 + [({"a": 0.2, "c": 0.8}, False)] * 4
+    columns = [[x.get(name, np.nan) for name in "abc"] for x, _ in rows]
+    joining, known = (nb.Run({"it": nb.Hedge(1.0)}) for _ in range(2))
+    joining.stream(nb.Stream(iter(rows), delay=1))
+    known.stream(nb.Stream(columns, [y for _, y in rows], missing=np.nan, delay=1))
+    np.testing.assert_allclose(joining["it"].predictions, known["it"].predictions)

@@ -206,3 +206,17 @@ def test_the_curves_as_a_frame():
     run = finished(noisy())
     frame = run.to_frame().filter(learner="eg")
     assert_array_equal(frame["regret"], run["eg"].curves["regret"])
+
+
+def test_prefix_bounds_are_withdrawn_if_a_later_label_breaks_their_condition():
+    run = nb.Run({"rls": nb.RLS(clip=1)}, regret="prefix")
+    run.stream(nb.Stream(np.ones((50, 1)), np.linspace(0, 2, 50)))
+    assert run["rls"].bound is None and "clip" in run["rls"].bounds[0].reason
+
+
+@pytest.mark.parametrize("learner", [nb.Bernoulli, nb.Gaussian])
+def test_a_density_has_no_linear_rival(learner):
+    run = nb.Run({"it": learner()}, against="linear")
+    with pytest.raises(nb.DataError, match="Leave against= out"):
+        run.stream(nb.Stream(np.eye(3)))
+        _ = run["it"].regret

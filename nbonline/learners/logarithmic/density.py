@@ -70,6 +70,7 @@ class Density(Learner):
 
     traced = ("weights", "totals")
     advice = "A square overflowed. Divide the rows by a large number."
+    has_linear_rivals = False
     surprise: ClassVar[Surprise]
 
     @abstractmethod

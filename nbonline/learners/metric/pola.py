@@ -57,6 +57,7 @@ class POLA(Learner):
     takes_pairs = True
     own_panels = tuple(panels.PANELS)
     shown = ("divergence", "regret", "spectrum", "distances", "embedding", "pca")
+    has_linear_rivals = False
     advice = "Scale the points down, and check that the kernel gives finite values."
 
     def __post_init__(self) -> None:
