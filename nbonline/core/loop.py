@@ -167,7 +167,8 @@ def learn(
         rate, tuning = rates[t if len(rates) > 1 else 0], pointer(memory.tuning, 0)
         if rule.rate:
             row = B, squared_slope, outward, non_zeros, weight, z[0], y[0]
-            rate = call(rule.rate, (tuning, rate, *row))
+            # Momentum repeats a step 1/(1 − μ) times.
+            rate = call(rule.rate, (tuning, rate, *row)) * (1.0 - rule.momentum)
 
         # Scores a million times the labels, with steps that still overshoot, will not come back.
         size = max(totals[NATURAL_SIZE], abs(y[0])) or abs(z[0])

@@ -86,3 +86,30 @@ def test_polynomial_weights_outlast_experts_who_agree_at_first(gradient, agreed)
     forecasts[:20] = agreed
     track = learned(nb.MLPoly(gradient=gradient), forecasts, Y[:200])
     assert track.t == 200 and track.weights.argmax() == 0
+
+
+@pytest.mark.parametrize("momentum", [0.7, 0.95])
+@pytest.mark.parametrize("y", [Y, FLIPPED], ids=["numbers", "classes"])
+def test_momentum_costs_a_tuned_rate_little(momentum, y):
+    assert learned(nb.GD(momentum=momentum), X, y).loss < 1.3 * learned(nb.GD(), X, y).loss
+
+
+def test_aggregating_ignores_a_wild_forecast_that_it_does_not_trust():
+    forecasts = Y[:5000, None] + X[5000:10_000, :3] * [0.1, 0.3, 1]
+    wild, tame = (
+        learned(nb.Aggregating(), edited(forecasts, (1000, 2), f), Y[:5000]) for f in (1e4, 1)
+    )
+    assert wild.loss < 1.01 * tame.loss
+
+
+def test_rls_is_not_thrown_by_a_first_value_that_is_rounding():
+    angle = 2 * np.pi * (6 + np.arange(500)) / 24
+    hours = np.c_[np.cos(angle), np.sin(angle), np.ones(500)]
+    y = hours @ [2, 1, 5] + 0.1 * X[:500, 0]
+    track, model, by_hand = learned(nb.RLS(), hours, y), nb.RLS(), []
+    assert track.loss < 2 * learned(nb.RLS(ridge=1), hours, y).loss
+    assert (track.curves["regret"] <= track.curves["bound"]).all()
+    for x, label in zip(hours, y, strict=True):
+        by_hand.append(model.predict_one(x))
+        model.learn_one(x, label)
+    np.testing.assert_allclose(by_hand, track.predictions, atol=1e-8)

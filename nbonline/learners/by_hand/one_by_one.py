@@ -129,7 +129,7 @@ class OneByOne:
         self._columns, self._task, self._state, self._shortcut = columns, task, state, None
         if classifies or task.schema.coded or y is None:
             self._codes[y] = float(Y.argmax() if task.loss.joint else Y.item())
-        if shortcut := Shortcut.kind_for(learner):
+        if shortcut := Shortcut.kind_for(learner, state):
             numbers = task.loss.labels == "numbers" and not task.schema.coded
             codes = None if numbers else self._codes
             self._shortcut = shortcut(learner, task, state, rows, columns, codes)

@@ -64,11 +64,11 @@ class Shortcut(ABC):
         """Of x: fills `scores` and gives their sum, which is NaN if it declines."""
 
     @staticmethod
-    def kind_for(learner: Learner) -> "type[Shortcut] | None":
+    def kind_for(learner: Learner, state: State) -> "type[Shortcut] | None":
         match learner:
             case Additive() if not callable(getattr(learner, "rate", None)):
                 return _ToAdditive
-            case RLS(clip=None):
+            case RLS(clip=None) if state["totals"][least_squares.ROWS] >= learner.caution(state)[0]:
                 return _ToLeastSquares
             case Auto():
                 return _ToAuto
@@ -135,7 +135,8 @@ class _ToLeastSquares(Shortcut):
         (rows, *outcome), state = data, self.state
         # A snapshot after the one row, taken into the state itself, keeps its weights solved.
         now = np.ones(1, np.int64), self.scores[0], state["weights"][None], state["totals"][None]
-        return least_squares.factor_of(state), state["totals"], False, (*rows, *outcome), *now
+        factor, caution = least_squares.factor_of(state), self.learner.caution(state)
+        return factor, state["totals"], caution, (*rows, *outcome), *now
 
 
 class _ToNetwork(Shortcut):

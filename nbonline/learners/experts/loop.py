@@ -98,12 +98,15 @@ def weigh_everyone(rule: Rule, arrays: Any, w: Floats, everyone: Any) -> None:
 
 
 @compiled
-def _substituted(rule: Rule, memory: Any, x: Pointer, awake: Pointer, scratch: Pointer) -> float:
+def _substituted(
+    rule: Rule, memory: Any, x: Pointer, awake: Pointer, w: Pointer, scratch: Pointer
+) -> float:
     """Vovk's prediction for square loss, from the mix loss at either end of the interval."""
     theta, _, totals, n = memory
     low, high = math.inf, -math.inf
     for i in range(n):
-        low, high = min(low, x[i]), max(high, x[i])
+        if w[i] > 1e-6 / n:  # one that nobody trusts must not stretch the range
+            low, high = min(low, x[i]), max(high, x[i])
     if rule.low <= low and high <= rule.high:
         low, high = rule.low, rule.high
     tilt = 0.0
@@ -194,7 +197,7 @@ def learn(
         for i in range(n):
             p, q = p + w[i] * x[i], q + w[i] * (1.0 - x[i])
         if rule.prediction == SUBSTITUTION:
-            p = _substituted(rule, memory, x, awake, scratch)
+            p = _substituted(rule, memory, x, awake, w, scratch)
         if rule.prediction == MIX_LOSS:
             for i in range(n):
                 scratch[i] = theta[i] + x[i]

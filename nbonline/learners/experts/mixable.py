@@ -43,7 +43,7 @@ class Aggregating(WeightedAverage):
 
     Under square loss it bears four times that one's rate: η = 4/r², for forecasts and labels in an
     `interval` of length r. With a rate the interval is (0, 1) by default. With neither, and on a
-    row whose forecasts leave the interval, the range of that row's forecasts serves.
+    row whose forecasts leave the interval, the range of that row's trusted forecasts serves.
 
     >>> import nbonline as nb
     >>> run = nb.Run({"vovk": nb.Aggregating(rate=4, loss="square")})

@@ -21,9 +21,12 @@ MOST_FEATURES = 2048
 """Time a row and memory both grow like d²."""
 
 # Over the rows so far, with s = xᵀA⁻¹x and ℓ the loss of w·x: Σℓ/(1 + s), which is the least
-# ridge-penalised loss; Σ cost·s/(1 + s); the largest cost; the largest label; and Σ xᵢ²/ridgeᵢ.
-# A row's cost is ℓ for RLS and ½y² for the forward algorithm.
-OFFLINE, EXCESS, LARGEST_COST, LARGEST_LABEL, SIZE = range(5)
+# ridge-penalised loss; Σ cost·s/(1 + s); the largest cost; the largest label; Σ xᵢ²/ridgeᵢ; and
+# the rows with s > 0. A row's cost is ℓ, or ½y² where its score was divided by 1 + s.
+OFFLINE, EXCESS, LARGEST_COST, LARGEST_LABEL, SIZE, ROWS = range(6)
+
+WILD = 1e6
+"""The s past which an early score is not trusted: some column's first value was all but zero."""
 
 
 @dataclass(repr=False, eq=False)
@@ -50,7 +53,7 @@ class LeastSquares(Learner):
 
     def initial(self, task: Task) -> State:
         empty = {name: np.zeros((0, 0) if name == "upper" else 0) for name in Factor._fields}
-        return self.grown(empty | {"weights": np.zeros(0), "totals": np.zeros(SIZE + 1)}, task)
+        return self.grown(empty | {"weights": np.zeros(0), "totals": np.zeros(ROWS + 1)}, task)
 
     def grown(self, state: State, task: Task) -> State:
         if (d := len(task.features)) > MOST_FEATURES:
@@ -69,12 +72,22 @@ class LeastSquares(Learner):
         taken = {name: np.empty((len(marks), len(state[name]))) for name in self.traced}
         weights = np.ones(len(rows)) if rows.weight is None else rows.weight
         data = (*flattened(rows.X), constant(rows.Y), constant(weights))
-        learn(factor, state["totals"], self.looks_forward, data, marks, scores, *taken.values())
+        learn(factor, state["totals"], self.caution(state), data, marks, scores, *taken.values())
         solve(factor, state["weights"])
         return self._finished(scores), taken
 
     def scores(self, state: State, X: Matrix, task: Task) -> Floats:
-        return self._finished(X @ state["weights"])
+        scores, (rows, beyond) = X @ state["weights"], self.caution(state)
+        if state["totals"][ROWS] < rows:
+            s = _leverage(state, X)
+            scores = np.where(s > beyond, scores / (1 + s), scores)
+        return self._finished(scores)
+
+    def caution(self, state: State) -> tuple[float, float]:
+        """For how many rows, and beyond which s, it divides a score by 1 + s."""
+        if self.looks_forward:
+            return math.inf, -1.0
+        return 0.0 if self.ridge else 2.0 * len(state["ridge"]), WILD
 
     def _finished(self, scores: Floats) -> Floats:
         limit = getattr(self, "clip", None)
@@ -111,8 +124,9 @@ class RLS(LeastSquares):
     """Recursive least squares: predict with the ridge regression on the rows so far.
 
     It minimises L(w) + ½·ridge·‖w‖². With no `ridge`, each column's is the square of its first
-    value that is not zero, so units cancel. `clip` keeps predictions within ±clip. It takes up to
-    2,048 features.
+    value that is not zero, so units cancel. As that value may be all but zero, it then predicts as
+    `Forward` does on any of the first 2d rows whose xᵀA⁻¹x is over a million. `clip` keeps
+    predictions within ±clip. It takes up to 2,048 features.
 
     >>> import nbonline as nb
     >>> run = nb.Run({"rls": nb.RLS(ridge=1.0)})
@@ -144,13 +158,15 @@ class Forward(LeastSquares):
 
     looks_forward = True
 
-    def scores(self, state: State, X: Matrix, task: Task) -> Floats:
-        from scipy.linalg import solve_triangular
 
-        X, unset = X if isinstance(X, np.ndarray) else X.toarray(), state["ridge"] == 0
-        leads = solve_triangular(state["upper"], X.T, trans="T", unit_diagonal=True).T
-        s = leads[:, ~unset] ** 2 @ (1 / state["diagonal"][~unset]) + (X[:, unset] != 0).sum(axis=1)
-        return np.asarray(super().scores(state, X, task) / (1 + s[:, None]))
+def _leverage(state: State, X: Matrix) -> Floats:
+    """xᵀA⁻¹x for each row."""
+    from scipy.linalg import solve_triangular
+
+    X, unset = X if isinstance(X, np.ndarray) else X.toarray(), state["ridge"] == 0
+    leads = solve_triangular(state["upper"], X.T, trans="T", unit_diagonal=True).T
+    s = leads[:, ~unset] ** 2 @ (1 / state["diagonal"][~unset])
+    return np.asarray(s + (X[:, unset] != 0).sum(axis=1))
 
 
 def factor_of(state: State) -> Factor:
@@ -161,7 +177,7 @@ def factor_of(state: State) -> Factor:
 def learn(
     factor: Factor,
     totals: Floats,
-    forward: bool,
+    caution: tuple[float, float],
     data: tuple[Floats, Ints, Ints, Floats, Floats],
     marks: Ints,
     scores: Floats,
@@ -179,6 +195,8 @@ def learn(
             x[j], square = values[at], values[at] ** 2
             totals[SIZE] += weight * square / (factor.ridge[j] or square or 1.0)
         score, shrink = rotate_in(factor, x, y, weight)
+        forward = totals[ROWS] < caution[0] and shrink * (1.0 + caution[1]) < 1.0
+        totals[ROWS] += shrink < 1.0
         scores[t] = (score * shrink if forward else score) if shrink >= 0.0 else math.nan
         loss = 0.5 * weight * (score - y) ** 2
         cost = 0.5 * weight * y * y if forward else loss
