@@ -27,8 +27,9 @@ class History:
     """Comparators already solved on these rows, for tracks to share."""
 
     def room_for(self, chunk: Chunk) -> int:
-        """How many rows of `chunk` would be kept."""
-        return min(len(chunk), int(self.room // _row_bytes(chunk))) if self.kept == self.t else 0
+        """How many rows of `chunk` would be kept. The first always is, to give a comparator."""
+        fitting = max(int(self.room // _row_bytes(chunk)), int(not self.t))
+        return min(len(chunk), fitting) if self.kept == self.t else 0
 
     def after(self, chunk: Chunk) -> "History":
         """With `chunk` added: kept if all of it fits, and otherwise only counted."""

@@ -80,16 +80,19 @@ class Record:
         if self.unstable:
             return self
         kept = self.t + len(chunk) <= history.kept
-        record = (self if kept else self.tallied())._following(chunk.schema)
+        record = (self if kept else self.tallied()).following(chunk.schema)
         stop, size = self.t + len(chunk), sum(array.nbytes for array in record.now.values())
         trace = record.trace.fit_for(stop, size)
         record = record if trace is record.trace else replace(record, trace=trace)
         return record._learned(chunk, history, kept)
 
-    def _following(self, schema: Schema) -> "Record":
+    def following(self, schema: Schema) -> "Record":
+        """With room for the features and classes that have joined."""
         view = self.view.following(schema)
         if view.shape == self.view.shape:
             return self if view is self.view else replace(self, view=view)
+        if not self.t:  # as a replay would, which knows only the first row's schema
+            return Record.begin(view.learner, schema, self.against, self.history)
         grown = view.learner.grown
         lag = self.lag and replace(self.lag, state=grown(self.lag.state, view.task))
         return replace(self, view=view, state=grown(self.state, view.task), lag=lag)

@@ -218,3 +218,12 @@ def test_a_model_that_blows_up_short_of_overflow_is_stopped(stride):
 def test_a_model_with_no_partial_fit_is_refused_with_the_reason():
     with pytest.raises(TypeError, match="no partial_fit"):
         nb.Run({"ridge": sk.Ridge()})
+
+
+def test_a_row_with_no_weight_is_predicted_and_not_learned():
+    X, weights = np.random.default_rng(0).normal(size=(20, 3)), 1.0 * (np.arange(20) % 4 > 0)
+    weighted, without = (nb.Run({"it": sk.SGDRegressor()}) for _ in range(2))
+    weighted.stream(nb.Stream(X, X[:, 0], sample_weight=weights))
+    without.stream(nb.Stream(X[weights > 0], X[weights > 0, 0]))
+    assert weighted.t == 20
+    np.testing.assert_allclose(weighted["it"].weights, without["it"].weights)

@@ -220,3 +220,21 @@ def test_a_density_has_no_linear_rival(learner):
     with pytest.raises(nb.DataError, match="Leave against= out"):
         run.stream(nb.Stream(np.eye(3)))
         _ = run["it"].regret
+
+
+@pytest.mark.parametrize("learner", [nb.GD, nb.Hedge])
+def test_a_budget_smaller_than_a_row_keeps_one(learner):
+    data, run = noisy(300), nb.Run({"it": learner()}, keep=1)
+    run.stream(data)
+    assert run["it"].loss == pytest.approx(finished(data, it=learner())["it"].loss)
+    assert np.isfinite(run["it"].regret) and "it" in repr(run.summary()) and run.panels()
+
+
+def test_a_network_on_categories_that_join_replays_alike_and_draws_its_past():
+    rows = (({"c": "u" if t < 5 else "v"}, float(t % 3)) for t in range(60))
+    run = finished(nb.Stream(rows), first=nb.MLP(hidden=3))
+    run.add("late", nb.MLP(hidden=3))
+    assert_array_equal(run["late"].predictions, run["first"].predictions)
+    assert run["first"].inspect(3).prediction == run["first"].predictions[2]
+    for at in 0, 3, 60:
+        assert len(run.panels(["network", "units"], at=at)) == 4

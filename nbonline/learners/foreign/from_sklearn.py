@@ -89,6 +89,8 @@ class SklearnModel(Foreign):
         return scores[order] if loss.joint else scores * (order[1] - order[0])
 
     def teach(self, model: Any, x: Any, y: Any, classes: tuple[Any, ...], weight: Any) -> None:
+        if weight == 0:  # which scikit-learn refuses, as the row is its whole batch
+            return
         options: dict[str, Any] = {} if weight is None else {"sample_weight": np.array([weight])}
         if classes and not hasattr(model, "classes_"):
             options["classes"] = np.array(classes)

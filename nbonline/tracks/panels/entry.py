@@ -57,7 +57,8 @@ class Entry:
     @property
     def state(self) -> State:
         record = self.track.begun
-        return (self.track.record_at(self.t) if self.t <= record.history.kept else record).state
+        then = self.track.record_at(self.t) if self.t <= record.history.kept else record
+        return then.following(self.task.schema).state
 
     def scored(self, last: int | None = None) -> Iterator[tuple[Rows, Floats]]:
         """The kept rows so far, or the `last` of them, with their scores."""
