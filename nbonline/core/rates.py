@@ -41,7 +41,7 @@ def tuned(
     r2: float,
     rz: float,
     n: float,
-    weight: float,
+    w: float,
     z: float,
     y: float,
 ) -> float:
@@ -58,26 +58,27 @@ def tuned(
     # Near the best weights r·z averages zero. Any more shows by how much the scores are too large.
     outward = max(memory[OUTWARD], 0.0) * (1.0 - memory[BY_INPUTS])
     recent_r2 = memory[SLOPES + 1]
-    excess = (outward / math.sqrt(recent_r2)) ** 2 if recent_r2 > 1e-300 else 0.0
+    excess = outward * (outward / recent_r2) if recent_r2 > 1e-300 else 0.0
     share = FRESH / (rows + FRESH - 1.0)
     memory[OUTWARD] += share * (rz - memory[OUTWARD])
     _add(memory, SLOPES, r2, share)
     typical = _add(memory, CURVATURES, B, share) / rows
     size = memory[BY_LABELS] * _add(memory, LABELS, y * y, share) / rows
     size += memory[BY_INPUTS] * typical + memory[BY_NEITHER]
+    steepness = memory[STEEPNESS]
     if excess > size:  # on the way back, the rows further behind are no guide
         size, typical, slopes = excess, memory[CURVATURES + 1], rows * recent_r2
-    if memory[STEEPNESS] > 0.0:
+        if memory[BY_NEITHER]:  # so far from the boundary, a classifier's loss is all but straight
+            steepness = min(steepness, 1.0 / math.sqrt(excess))
+    if steepness > 0.0:
         # Leaving this row's slope out lets the processor find the rate while it finds the score.
-        # Far from the boundary, a classifier's loss is straight and bears longer steps.
-        longest = max(1.0 / memory[STEEPNESS], math.sqrt(memory[BY_NEITHER] * excess))
-        rate = longest / max(B, typical)
+        rate = 1.0 / (steepness * max(B, typical))
     elif r2 > 0.0:
         rate, slopes = math.sqrt(size / r2) / max(B, typical), slopes + r2
     else:
         return 0.0
     if memory[BOUNDED] and r2 > 0.0:  # no one row may throw θ into a corner
-        rate = min(rate, 2.0 / math.sqrt(r2 * B * weight))
+        rate = min(rate, 2.0 / math.sqrt(r2 * B * w))
     if slopes == 0.0 or size == 0.0:
         return float(rate)
     directions = min(memory[NON_ZEROS] / rows, memory[BREADTH])
@@ -92,15 +93,7 @@ def tuning(loss: Loss, breadth: float, bounded: bool) -> Floats:
 
 @routine(*RATE)
 def capped_hinge(
-    _: Pointer,
-    C: float,
-    B: float,
-    r2: float,
-    rz: float,
-    n: float,
-    weight: float,
-    z: float,
-    y: float,
+    _: Pointer, C: float, B: float, r2: float, rz: float, n: float, w: float, z: float, y: float
 ) -> float:
     """The step that just clears the margin, up to C."""
     return min(C, max(1.0 - y * z, 0.0) / B) if B > 0.0 else 0.0
@@ -108,14 +101,6 @@ def capped_hinge(
 
 @routine(*RATE)
 def damped_hinge(
-    _: Pointer,
-    C: float,
-    B: float,
-    r2: float,
-    rz: float,
-    n: float,
-    weight: float,
-    z: float,
-    y: float,
+    _: Pointer, C: float, B: float, r2: float, rz: float, n: float, w: float, z: float, y: float
 ) -> float:
     return max(1.0 - y * z, 0.0) / (B + 0.5 / C) if B > 0.0 else 0.0
