@@ -67,10 +67,8 @@ class OnlineClassifier(_Online, base.Classifier):
 
     def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
         settings = self.model.settings() if not self.model.one_by_one.t else {}
-        free = settings.get("loss", "its own") is None and not isinstance(
-            self.model, WeightedMajority
-        )
-        if free and not isinstance(y, bool | np.bool_):
+        settled = isinstance(y, bool | np.bool_) or isinstance(self.model, WeightedMajority)
+        if settings.get("loss", "its own") is None and not settled:
             loss = "softmax" if self._multiclass else "logistic"
             self.model = type(self.model)(**settings | {"loss": loss})
         self.model.learn_one(self._row(x), y, w)

@@ -131,10 +131,8 @@ class Feed:
         if isinstance(X, Stream):
             source = X.refreshed()
         else:
-            known, d = (
-                encoder.kinds() if is_table(X) or are_records(X) else None,
-                len(encoder.schema.raw_features),
-            )
+            known = encoder.kinds() if is_table(X) or are_records(X) else None
+            d = len(encoder.schema.raw_features)
             source = open_questions(X, Options(**self._spelling), known, d)
         if source.length is None:
             raise DataError("Predicting would use up this iterator. Pass a list of its rows.")

@@ -36,9 +36,8 @@ def parse(words: pl.Series, style: str) -> pl.Series:
     elif "%H" in style or "%I" in style:
         formats = [style]
     else:
-        words = words.str.replace(r"(\d)(?:T|, )(\d+[:.]\d)", "$1 $2").str.replace(
-            " (UTC|GMT)$", ""
-        )
+        words = words.str.replace(r"(\d)(?:T|, )(\d+[:.]\d)", "$1 $2")
+        words = words.str.replace(" (UTC|GMT)$", "")
         timed = words.str.contains(r"\s\d+[:.]\d").any() and "%d" in style
         formats = [style, *(f"{style} {clock}" for clock in _CLOCKS if timed)]
     found = pl.Series([None] * len(words), dtype=pl.Datetime("us"))
