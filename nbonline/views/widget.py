@@ -14,7 +14,11 @@ RETRY_SECONDS, DEAF_SECONDS = 1.0, 0.1
 
 
 def _bundled(name: str) -> str:
-    return (files(__package__) / "static" / name).read_text(encoding="utf-8")
+    if not (file := files(__package__) / "static" / name).is_file():
+        raise FileNotFoundError(
+            "The front end is not bundled. In the checkout, run: uv run python hatch_build.py"
+        )
+    return file.read_text(encoding="utf-8")
 
 
 class Framed(anywidget.AnyWidget):
