@@ -55,4 +55,6 @@ def flattened(X: Matrix) -> tuple[Any, Any, Any]:
     return constant(X.data), constant(X.indices, np.int32), constant(X.indptr, np.int64)
 
 
+NO_MARKS = np.empty(0, np.int64)
+"""For a learner that is to take no snapshots."""
 NO_COORDINATES, _NO_STARTS = constant([], np.int32), constant([], np.int64)

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from nbonline.batch.comparators.base import Comparison
-from nbonline.core.arrays import Floats, Ints, Matrix, stacked
+from nbonline.core.arrays import NO_MARKS, Floats, Ints, Matrix, stacked
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss, loss_named
@@ -135,9 +135,9 @@ class Learner(ABC):
 
     def scores_ahead(self, state: State, rows: Rows, X: Matrix, task: Task) -> Floats:
         """Learn each row, and after it score that row of X: what late labels call for."""
-        scores, no_marks = np.empty(rows.Y.shape), np.empty(0, np.int64)
+        scores = np.empty(rows.Y.shape)
         for i in range(len(rows)):
-            self.learn(state, rows.part(i, i + 1), task, no_marks)
+            self.learn(state, rows.part(i, i + 1), task, NO_MARKS)
             scores[i] = self.scores(state, X[i : i + 1], task)
         return scores
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nbonline.core.arrays import Floats, Matrix, constant, flattened
+from nbonline.core.arrays import NO_MARKS, Floats, Matrix, constant, flattened
 from nbonline.core.checksum import Checksum
 from nbonline.core.chunk import Chunk, Schema, slice_rows
 from nbonline.core.compiling import compiled
@@ -17,8 +17,6 @@ from nbonline.tracks.view import View
 
 BLOCK_VALUES = 1 << 19
 """Rows are checked and given their constant a block at a time, while they are in the cache."""
-
-_NO_MARKS = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Fitted:
             chunk = replace(chunk, y=y[here], weight=None if weight is None else weight[here])
             try:
                 scores, _ = learner.learn(
-                    state, view.rows(chunk, self.t + first), view.task, _NO_MARKS
+                    state, view.rows(chunk, self.t + first), view.task, NO_MARKS
                 )
             except BadRow as bad:
                 raise ValueError(f"Row {first + bad.position}: {bad.problem}") from None

@@ -20,8 +20,7 @@ from nbonline.streams.rows import Rows, gaps
 from nbonline.streams.sources.arranged import Arranged
 from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.sources.iterables import EXHAUSTED, IterableSource, Tap
-from nbonline.streams.sources.opening import is_table
-from nbonline.streams.sources.questions import are_records, open_questions
+from nbonline.streams.sources.questions import open_questions
 from nbonline.streams.stream import Stream
 
 _TAPS = 16
@@ -131,9 +130,8 @@ class Feed:
         if isinstance(X, Stream):
             source = X.refreshed()
         else:
-            known = encoder.kinds() if is_table(X) or are_records(X) else None
             d = len(encoder.schema.raw_features)
-            source = open_questions(X, Options(**self._spelling), known, d)
+            source = open_questions(X, Options(**self._spelling), encoder.kinds, d)
         if source.length is None:
             raise DataError("Predicting would use up this iterator. Pass a list of its rows.")
         return _applied(encoder, source, source.blocks(0, source.length + source.waiting))

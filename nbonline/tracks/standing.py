@@ -189,9 +189,11 @@ class Standing:
             return [learner.shifting_bound(self.evidence, np.diff(path, axis=0))]
         if (points := self._pointwise()) is None:
             return learner.bounds(self.evidence)
-        # Where one reason withdraws them all, a checkpoint has just that one.
-        kinds = zip(*map(learner.bounds, points[1:] or points), strict=False)
-        return [_strung(bounds, len(points)) for bounds in kinds]
+        each = [learner.bounds(point) for point in points[1:] or points]
+        for bounds in reversed(each):
+            if bounds[0].label == "any":  # one reason withdraws them all
+                return bounds
+        return [_strung(kind, len(points)) for kind in zip(*each, strict=True)]
 
 
 def _strung(bounds: tuple[Bound, ...], length: int) -> Bound:

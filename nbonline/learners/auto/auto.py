@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nbonline.batch.comparators import Comparison, Free
-from nbonline.core.arrays import Floats, Ints, Matrix, constant, flattened, padded
+from nbonline.core.arrays import NO_MARKS, Floats, Ints, Matrix, constant, flattened, padded
 from nbonline.core.chunk import Schema, stack_rows
 from nbonline.core.errors import DataError
 from nbonline.core.losses import LOSSES, Loss
@@ -23,7 +23,7 @@ MOST_COVARIANCES = 2**16
 MOST_WEIGHTS = 2**24
 """Of features × outputs. Each takes 48 bytes, and as many again while a chunk is learned."""
 SHOWN_MEMBERS = 7
-_NO_MARKS, _NO_PROMISES = np.empty(0, np.int64), np.empty((0, 0, 0))
+_NO_PROMISES = np.empty((0, 0, 0))
 
 
 @dataclass(repr=False, eq=False)
@@ -120,7 +120,7 @@ class Auto(Learner):
         state: State,
         rows: Rows,
         task: Task,
-        marks: Ints = _NO_MARKS,
+        marks: Ints = NO_MARKS,
         promised: Floats = _NO_PROMISES,
     ) -> tuple[Floats, Snapshots]:
         scores = np.empty(rows.Y.shape)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nbonline.core.arrays import Floats
+from nbonline.core.arrays import NO_MARKS, Floats
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.errors import DataError
 from nbonline.core.rows import Rows
@@ -20,7 +20,6 @@ from nbonline.streams import rows as source
 from nbonline.streams.encoding.labels import encode, survey
 from nbonline.streams.values import are_numbers, as_column, plain
 
-_NO_MARKS = np.empty(0, np.int64)
 _ODDS = {"logistic": 1.0, "tanh": 2.0}
 """For the losses that give two classes probabilities, the log odds of a score of one."""
 
@@ -114,7 +113,7 @@ class OneByOne:
             rows = Rows(learner.read(chunk), Y, weight, self.t)
         except BadRow as bad:
             raise self._bad(bad.problem) from None
-        scores, _ = learner.learn(state, rows, task, _NO_MARKS)
+        scores, _ = learner.learn(state, rows, task, NO_MARKS)
         if not (len(scores) and np.isfinite(scores).all()):
             remedy = learner.remedy(task)
             raise ValueError(f"{learner!r} became unstable at row {self.t + 1:,}. {remedy}")

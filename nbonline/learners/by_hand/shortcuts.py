@@ -9,7 +9,7 @@ import numpy as np
 
 from nbonline.batch.comparators.experts import each_loss
 from nbonline.core import loop
-from nbonline.core.arrays import constant
+from nbonline.core.arrays import NO_MARKS, constant
 from nbonline.core.routines import FLOAT
 from nbonline.core.rows import Rows
 from nbonline.learners.additive.base import Additive
@@ -23,8 +23,6 @@ from nbonline.learners.experts import base as experts
 from nbonline.learners.experts import loop as experts_loop
 from nbonline.learners.logarithmic import RLS, least_squares
 from nbonline.learners.networks import MLP
-
-_NO_MARKS = np.empty(0, np.int64)
 
 
 class Shortcut(ABC):
@@ -111,7 +109,7 @@ class _ToAdditive(Shortcut):
             loop.Memory(*(self.state[name] for name in loop.Memory._fields)),
             *data,
             constant(given),
-            _NO_MARKS,
+            NO_MARKS,
             self.scores,
             np.empty(self.task.outputs),
             self._no_snapshots(),
@@ -121,7 +119,7 @@ class _ToAdditive(Shortcut):
 
 class _ToAuto(Shortcut):
     def _arguments(self, first: Rows, data: tuple[Any, ...]) -> tuple[Any, ...]:
-        rest = np.empty((0, 0, 0)), _NO_MARKS, self.scores, self._no_snapshots()
+        rest = np.empty((0, 0, 0)), NO_MARKS, self.scores, self._no_snapshots()
         return *auto.parts(self.state, self.task), *data, *rest
 
     def settled(self) -> State:
@@ -142,7 +140,7 @@ class _ToLeastSquares(Shortcut):
 class _ToNetwork(Shortcut):
     def _arguments(self, first: Rows, data: tuple[Any, ...]) -> tuple[Any, ...]:
         parts, scratch = self.learner.parts(self.state, self.learner.model(self.task))
-        return *parts, *data, _NO_MARKS, self.scores, self._no_snapshots()[:3], *scratch
+        return *parts, *data, NO_MARKS, self.scores, self._no_snapshots()[:3], *scratch
 
 
 class _ToExperts(Shortcut):
@@ -151,7 +149,7 @@ class _ToExperts(Shortcut):
         self._X, self._Y, self._losses = row[None], labels[None], np.empty((1, len(row)))
         rule, memory = self.learner.rule(self.task), experts.memory(self.state)
         data = row, constant(np.ones(len(row)), np.uint8), self._losses, labels, weight
-        rest = _NO_MARKS, self.scores, self._no_snapshots(), experts_loop.room_for(len(row))
+        rest = NO_MARKS, self.scores, self._no_snapshots(), experts_loop.room_for(len(row))
         return rule, memory, *data, *rest
 
     def _limits(self) -> tuple[int, float, float]:

@@ -17,7 +17,7 @@ from nbonline.batch.comparators.experts import (
     each_loss,
     with_stand_ins,
 )
-from nbonline.core.arrays import Floats, Ints, Matrix, constant, padded
+from nbonline.core.arrays import NO_MARKS, Floats, Ints, Matrix, constant, padded
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.errors import DataError
 from nbonline.core.losses import Loss, loss_named
@@ -174,7 +174,7 @@ class Combiner(Learner):
         return scores, snapshots
 
     def scores(self, state: State, X: Matrix, task: Task) -> Floats:
-        return self._pass(state, X, np.empty((0, 1)), task, np.empty(0, np.int64))[0]
+        return self._pass(state, X, np.empty((0, 1)), task, NO_MARKS)[0]
 
     def _pass(
         self, state: State, X: Floats, Y: Floats, task: Task, marks: Ints

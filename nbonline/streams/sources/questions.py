@@ -1,6 +1,6 @@
 """Rows to predict on, in any form that a stream takes, or as one bare row."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,28 +14,28 @@ from nbonline.streams.sources.iterables import rows_of
 from nbonline.streams.sources.opening import is_table, open_source
 
 
-def are_records(X: Any) -> bool:
-    return isinstance(X, list) and bool(X) and all(isinstance(row, Mapping) for row in X)
-
-
-def open_questions(X: Any, options: Options, known: Mapping[str, str] | None, d: int) -> Source:
-    """`X` as a finite source. `known` gives the kind of each column that the run reads."""
+def open_questions(
+    X: Any, options: Options, kinds: Callable[[], Mapping[str, str] | None], d: int
+) -> Source:
+    """`X` as a finite source. `kinds` gives the kind of each column that the run reads."""
     if not isinstance(X, Mapping) and not is_table(X) and hasattr(X, "to_dict"):
         X = X.to_dict() if X.index.dtype.kind in "OU" else np.asarray(X)  # a pandas Series
     if isinstance(X, Mapping) and not any(np.ndim(value) for value in X.values()):
         X = [X]
     spelled = options.decimal == "," or options.dates  # which only a table's reader knows
-    if not spelled and are_records(X):
+    records = isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X)
+    if records and not spelled:
         rows = rows_of([(row, None) for row in X], 0, Source(options=options, records=True))
         source: Source = BatchedSource(lambda: iter([rows]), options)
         source.columns = {name: Column("number") for name in rows.x}
         return source
+    table = records or is_table(X)
     if (
-        not (is_table(X) or is_sparse(X) or are_records(X))
+        not (table or is_sparse(X))
         and np.asarray(X, object if isinstance(X, list) else None).ndim == 1
     ):
         X = np.reshape(X, (-1, 1) if d == 1 else (1, -1))
-    source = open_source(X, None, replace(options, known=known))
+    source = open_source(X, None, replace(options, known=kinds() if table else None))
     if not source.length:
         raise DataError("There are no rows to predict on. Pass an array, a table or dicts.")
     return source
