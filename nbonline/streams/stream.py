@@ -29,6 +29,7 @@ class Stream:
     decimal        "." or ",", where text leaves it in doubt
     dates          a format such as "%d/%m/%Y", where text leaves it in doubt
     sheet          the name of a workbook's sheet, in place of the first that names the target
+    encoding       a text file's, such as "cp1251", in place of the one that its bytes suggest
     shuffle        a seed, or True for 0; each epoch has its own order
     epochs         the number of passes
     delay          how many rows later than its prediction each label arrives
@@ -65,6 +66,7 @@ class Stream:
         decimal: str | None = None,
         dates: str | None = None,
         sheet: str | None = None,
+        encoding: str | None = None,
     ) -> None:
         self.loss = loss
         self.epochs, self.delay = _count("epochs", epochs, 1), _count("delay", delay, 0)
@@ -76,7 +78,7 @@ class Stream:
             raise ValueError("target= names one column. To predict several, make a run for each.")
         self.options = Options(
             target, _several(drop), _several(text), _several(categories), _several(missing),
-            features, index, sample_weight, prepare, decimal, dates, sheet,
+            features, index, sample_weight, prepare, decimal, dates, sheet, encoding,
         )  # fmt: skip
         self.source = self._arranged(self._open(data, y))
 
@@ -89,6 +91,8 @@ class Stream:
         """The source of the rows. A subclass may supply its own."""
         if self.options.sheet is not None:
             raise DataError("sheet= is for a workbook that read() opens. Leave it out.")
+        if self.options.encoding is not None:
+            raise DataError("encoding= is for a text file that read() opens. Leave it out.")
         return open_source(data, y, self.options)
 
     def refreshed(self) -> Source:

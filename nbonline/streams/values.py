@@ -155,8 +155,7 @@ def to_word(value: Any) -> str | None:
     """A value as a category, so that 3, 3.0 and " 3" are one."""
     if isinstance(value, float):
         return None if value != value else f"{value:.0f}" if value.is_integer() else str(value)
-    word = str(value).strip()
-    return None if value is None or word.lower() in MISSING else word
+    return None if value is None else str(value).strip() or None
 
 
 def _case_key(word: Any) -> Any:

@@ -26,13 +26,17 @@ class Options:
     decimal: str | None = None
     dates: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
+    literal: bool = False
+    """Whether words such as "NA" are values, because the format has a mark of its own for a gap."""
     known: Mapping[str, str] | None = None
     """When predicting, the kind of each column that the run reads."""
 
     def spelling(self) -> dict[str, Any]:
         """Only the options that say how values are written, as a save can hold them."""
         missing = tuple(m if isinstance(m, str | Real | None) else str(m) for m in self.missing)
-        return {"missing": missing, "decimal": self.decimal, "dates": self.dates}
+        written = {"decimal": self.decimal, "dates": self.dates, "literal": self.literal}
+        return {"missing": missing, **written}
 
 
 @dataclass(frozen=True)

@@ -201,12 +201,12 @@ def _matrix(xs: list[Any], d: int, options: Options) -> Any:
 
 def _tidied(values: list[Any], options: Options) -> list[Any]:
     """Plain values, with None for each gap."""
-    markers = set(options.missing)
+    markers, usual = set(options.missing), {""} if options.literal else MISSING
 
     def cell(value: Any) -> Any:
         if type(value) not in (float, int):
             value = plain(value)
-            if isinstance(value, str) and (value := value.strip()).lower() in MISSING:
+            if isinstance(value, str) and (value := value.strip()).lower() in usual:
                 return None
         return None if markers and value in markers else value
 

@@ -57,7 +57,8 @@ class Cells:
         """The distinct cells, tidied, and null where they spell a gap."""
         words = self._distinct.str.replace_all("\u00a0", " ").str.strip_chars().str.normalize("NFC")
         marked = words.is_in([to_word(marker) or "" for marker in self.options.missing])
-        return words.set(marked | words.str.to_lowercase().is_in(MISSING), None)
+        usual = {""} if self.options.literal else MISSING
+        return words.set(marked | words.str.to_lowercase().is_in(usual), None)
 
     @cached_property
     def measured(self) -> pl.Series:
