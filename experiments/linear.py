@@ -46,7 +46,7 @@ def depth_two(U=3.0):
     run = nb.Run({"net": nb.EGPM(U, rate=1 / U)})
     run.stream(nb.depth_two(data))
     net = run["net"]
-    bound = net.loss - net.regret + net.bounds[1].values[-1]
+    bound = net.loss - net.regret + net.bound
     return net.loss, bound, *losses(data, it=nb.EGPM(U, rate=1 / U))
 
 

@@ -56,7 +56,7 @@ class Learner(ABC):
     weights_are_shares: ClassVar[bool] = False
     """Whether its weights sum to one and are best drawn stacked."""
     linearised: ClassVar[bool] = False
-    """Whether its bounds need `Evidence.linearised_regret`. Its comparator must then be linear."""
+    """Whether it needs `Evidence.linearised_regret`. Its comparator must then be linear."""
     absent: ClassVar[float] = 0.0
     """What `read` is padded with, on rows from before a feature joined."""
     has_linear_rivals: ClassVar[bool] = True
@@ -186,6 +186,13 @@ class Learner(ABC):
         """Its bounds on regret. The first is the track's `.bound`; the rest are drawn beside it."""
         return [Bound("a-priori", reason="no theorem covers this learner")]
 
+    def certificate(self, evidence: Evidence) -> Floats | None:
+        """A ceiling on the regret at each checkpoint that is worked out from the steps it took.
+
+        It is an account after the fact: a learner that does badly gets a large one.
+        """
+        return None
+
     def shifting_bound(self, evidence: Evidence, travelled: Floats) -> Bound:
         """Its bound against a comparator that moves by `travelled` before each row."""
         return Bound("a-priori", reason="no theorem covers a moving comparator here")
@@ -286,9 +293,17 @@ class Learner(ABC):
 def why_rate_varies(learner: Learner, evidence: Evidence) -> str:
     """Why a theorem for a constant rate does not apply; empty if it does."""
     if evidence.rate_changed:
-        return "the rate was changed by hand"
-    constant = isinstance(getattr(learner, "rate", None), Real)
-    return "" if constant else "the theorem needs a constant rate"
+        return "the rate was changed by hand, and the theorem needs one rate throughout"
+    if isinstance(getattr(learner, "rate", None), Real):
+        return ""
+    try:
+        rate = learner.prescribed_rate(evidence)
+    except ValueError:
+        return "the theorem needs a constant rate"
+    # Rounded down, because a theorem may end at exactly the rate that it prescribes.
+    unit = 10.0 ** (math.floor(math.log10(rate)) - 2)
+    typed = math.floor(rate / unit + 1e-11) * unit
+    return f"the theorem needs a constant rate, such as rate={typed:.3g}"
 
 
 def require_positive(

@@ -70,9 +70,13 @@ WEIGHTED = "the theorem does not cover sample weights"
 
 @dataclass(frozen=True)
 class Bound:
-    """A bound on regret at each checkpoint, or the reason why it is withdrawn."""
+    """A promise about the regret at each checkpoint, or the reason why there is none.
+
+    It depends on the data, the comparator and the settings, and never on how the learner did.
+    """
 
     label: str
-    """Says which kind it is: a-priori, data-dependent, or a user's claim."""
+    """Says which kind it is: a-priori, or a user's claim."""
     values: Floats | None = None
     reason: str = ""
+    """Completes "no bound, as ...", and says what would give one."""

@@ -42,7 +42,7 @@ class Run:
     compares each point with the best up to there. `keep` is the budget in bytes for kept rows.
 
     >>> import nbonline as nb
-    >>> race = nb.Run({"gd": nb.GD(), "eg": nb.EGPM(radius=3)})
+    >>> race = nb.Run({"gd": nb.GD(), "eg": nb.EGPM(radius=3, rate=1 / 3)})
     >>> race.stream(nb.datasets.sparse_target(d=100, k=3), rows=200)
     >>> race.stream(rows=300)
     >>> race.t, race["eg"].regret <= race["eg"].bound

@@ -1,5 +1,6 @@
 """A track against its comparator at chosen checkpoints: regret, bounds and divergence."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -164,36 +165,56 @@ class Standing:
             for i, u in enumerate(each)
         ]
 
+    def _curve(self, of: Callable[[Evidence], Floats | None]) -> Floats | None:
+        """One of the learner's curves, with each checkpoint against its own comparator."""
+        if (points := self._pointwise()) is None:
+            return of(self.evidence)
+        values = [pair[-1] for pair in map(of, points) if pair is not None]
+        return np.array(values) if len(values) == len(points) else None
+
     @cached_property
     def divergence(self) -> Floats | None:
-        learner = self.past.record.view.learner
-        if self.foreign:
+        return None if self.foreign else self._curve(self.past.record.view.learner.divergence)
+
+    @property
+    def _outside_theorems(self) -> str:
+        """Why nothing is proved of this track, whichever learner it has; empty if it may be."""
+        if self.past.record.unstable:
+            return "the learner became unstable"
+        if self.past.record.lag:
+            return "the theorems need each label before the next row, without delay="
+        return "the comparator lies outside the learner's class" if self.foreign else ""
+
+    @cached_property
+    def certificate(self) -> Floats | None:
+        record = self.past.record
+        if self._outside_theorems or isinstance(record.reference[1], Moving):
             return None
-        if (points := self._pointwise()) is None:
-            return learner.divergence(self.evidence)
-        values = [pair[-1] for pair in map(learner.divergence, points) if pair is not None]
-        return np.array(values) if values else None
+        return self._curve(record.view.learner.certificate)
 
     @cached_property
     def bounds(self) -> list[Bound]:
         record = self.past.record
         learner, comparison = record.view.learner, record.reference[1]
-        if record.unstable:
-            return [Bound("any", reason="the learner became unstable")]
-        if record.lag:
-            return [Bound("any", reason="the theorems do not cover late labels")]
-        if self.foreign:
-            return [Bound("any", reason="the comparator lies outside the learner's class")]
+        if reason := self._outside_theorems:
+            return [Bound("a-priori", reason=reason)]
         if isinstance(comparison, Moving):
             path = comparison.at(np.arange(-1, self.past.t[-1]))
             return [learner.shifting_bound(self.evidence, np.diff(path, axis=0))]
         if (points := self._pointwise()) is None:
             return learner.bounds(self.evidence)
         each = [learner.bounds(point) for point in points[1:] or points]
-        for bounds in reversed(each):
-            if bounds[0].label == "any":  # one reason withdraws them all
-                return bounds
         return [_strung(kind, len(points)) for kind in zip(*each, strict=True)]
+
+    @property
+    def breaches(self) -> list[str]:
+        """A sentence for each bound that the regret has passed, such as a wrong claim."""
+        rounding, said = 1e-9 * (1 + np.abs(self.past.loss) + np.abs(self.paid)), []
+        for bound in self.bounds:
+            if bound.values is not None and (over := self.regret > bound.values + rounding).any():
+                row = self.past.t[over.argmax()]
+                said.append(f"its regret PASSED the bound ({bound.label}) by row {row:,}.")
+        return said
 
 
 def _strung(bounds: tuple[Bound, ...], length: int) -> Bound:

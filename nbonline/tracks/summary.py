@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     import polars
 
 FIGURES = ("total loss", "mean loss", "RMSE", "error rate", "comparator loss", "regret", "bound")
+NEGATIVE = (
+    "regret is negative, so it lost less than the comparator. That is no error: a learner can "
+    "change as the data does, and the comparator is one choice for all the rows."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -130,7 +134,9 @@ def _against_comparator(track: Track, about: list[str]) -> dict[str, float | Non
     unit = f", in {paid_in} loss" if paid_in != track.begun.view.task.loss.name else ""
     kind = f"no bound, as {bound.reason}" if bound.values is None else f"the bound is {bound.label}"
     about.append(f"regret is against {standing.fit.label}{unit}; {kind}.")
-    about += filter(None, [standing.fit.note])
+    about += [*standing.breaches, *filter(None, [standing.fit.note])]
+    if track.regret < -1e-9 * abs(track.loss):
+        about.append(NEGATIVE)
     # A comparator that fits exactly pays only rounding error, which differs between machines.
     paid = float(standing.paid[-1])
     paid = 0.0 if abs(paid) <= min(1e-10 * abs(track.loss), 1e-6) else paid

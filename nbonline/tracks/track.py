@@ -42,7 +42,7 @@ class Track:
     >>> track.predictions, track.weights, track.comparator
     (array([0. , 1. , 1.5]), array([1.75]), array([2.]))
     >>> round(track.regret, 3), round(track.bound, 3)
-    (2.625, 5.312)
+    (2.625, 4.0)
     """
 
     def __init__(self, learner: Learner, feed: Feed, prefix: bool = False) -> None:
@@ -98,15 +98,18 @@ class Track:
 
     @property
     def bound(self) -> float | None:
-        """A proven bound on the regret, or None where no theorem holds."""
-        values = self.bounds[0].values if self.t else None
-        return None if values is None else float(values[-1])
+        """What a theorem promises of the regret, however the learner does; None if none holds."""
+        return _latest(self.bounds[0].values if self.t else None)
+
+    @property
+    def certificate(self) -> float | None:
+        """A ceiling on the regret that is worked out afterwards, from the steps that it took."""
+        return _latest(self.standing().certificate if self.t else None)
 
     @property
     def divergence(self) -> float | None:
         """The Bregman divergence from the weights to the comparator, where there is one."""
-        values = self.standing().divergence if self.t else None
-        return None if values is None else float(values[-1])
+        return _latest(self.standing().divergence if self.t else None)
 
     @property
     def features(self) -> list[str]:
@@ -173,7 +176,7 @@ class Track:
     def curves(self) -> dict[str, Any]:
         """Arrays with one entry a checkpoint, from before the first row until now.
 
-        "bound" and "divergence" are None where `bound` and `divergence` are.
+        "bound", "certificate" and "divergence" are None where the properties of those names are.
         """
         standing = self.standing()
         curves = {
@@ -181,6 +184,7 @@ class Track:
             "loss": standing.past.loss,
             "regret": standing.regret,
             "bound": standing.bounds[0].values,
+            "certificate": standing.certificate,
             "divergence": standing.divergence,
             "weights": standing.past.weights,
         }
@@ -269,6 +273,10 @@ class Track:
 
     def __repr__(self) -> str:
         return f"<Track of {self.learner!r}: {self.t:,} rows, loss {self.loss:.4g}>"
+
+
+def _latest(curve: Floats | None) -> float | None:
+    return None if curve is None else float(curve[-1])
 
 
 def _named_weights(record: Record, shown: NDArray[Any]) -> dict[str, float]:

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 import nbonline as nb
 from nbonline.core.losses import LOSSES
 from tests.additive.test_updates import KINDS, track
+from tests.learners.ceilings import held
 
 pytestmark = pytest.mark.filterwarnings("ignore::nbonline.UnstableWarning")
 seeds = st.integers(0, 2**32)
@@ -30,9 +31,8 @@ def rows(seed, loss, n=60):
 
 
 def assert_bounds_hold(found):
-    regret = found.curves["regret"] if found.t else 0
-    for bound in found.bounds:
-        assert bound.reason or (regret <= bound.values + 1e-9 * (1 + np.abs(regret))).all()
+    if found.t:
+        held(found, rounding=1e-9, relative=1e-9)
 
 
 @pytest.mark.parametrize("loss", ["square", "logistic", "tanh"])
@@ -51,7 +51,7 @@ def test_regret_is_drop_plus_cost_less_gap(kind, loss, seed):
     gap = (loss.values(zu, Y) - loss.values(z, Y) - ((loss.transfer(z) - Y) * (zu - z))[:, 0]).sum()
     close = partial(assert_allclose, rtol=1e-7, atol=1e-7)
     close(found.regret, (D[0] - D[-1] + cost) / rate - gap)
-    close(found.bound, (D[0] + cost) / rate)
+    close(found.certificate, (D[0] + cost) / rate)
     drawn = {series.label: series.y[-1] for series in run.panels("split")["split:it"].series}
     close([drawn["step cost"], drawn["− convexity gap"]], [cost / rate, -gap])
 
@@ -148,9 +148,9 @@ def test_a_priori_bounds_are_tight(learner, data):
     assert found.regret <= a_priori(found) * (1 + 1e-9) <= 2 * found.regret
 
 
-def test_the_data_dependent_bound_is_tight():
+def test_the_certificate_is_tight():
     found = track(nb.GD(rate=0.1, loss="linear", radius=1), ALTERNATING[1][:, None])
-    assert found.regret == pytest.approx(found.bound)
+    assert found.regret == pytest.approx(found.certificate)
 
 
 def test_the_logistic_neuron_breaks_the_circulating_constant_but_not_ours():
@@ -167,8 +167,8 @@ def test_the_logistic_neuron_breaks_the_circulating_constant_but_not_ours():
 
 def test_a_theorem_is_withdrawn_with_its_reason():
     X, y = SIGNS.X[:200], SIGNS.y[:200] + np.resize([0.1, -0.1, 0], 200)
-    assert "below 0.0625" in track(nb.GD(rate=0.07), X, y).bounds[1].reason
-    assert "constant rate" in track(nb.GD(), X, y).bounds[1].reason
+    assert "below 0.0625" in track(nb.GD(rate=0.07), X, y).bounds[0].reason
+    assert "constant rate" in track(nb.GD(), X, y).bounds[0].reason
     assert track(nb.PassiveAggressive(variant="PA"), *ALTERNATING).bound is None
 
 
@@ -202,7 +202,7 @@ def test_continuous_time_has_no_step_cost():
     for steps in (30, 300):
         run = nb.Run({"it": nb.GD(rate=1)})
         run.stream(nb.continuous(data, steps))
-        excess.append(run["it"].bound - run["it"].curves["divergence"][0])
+        excess.append(run["it"].certificate - run["it"].curves["divergence"][0])
     assert 0 < excess[1] < excess[0] / 9
 
 

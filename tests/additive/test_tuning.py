@@ -31,7 +31,7 @@ def test_stable_at_any_scale(kind, inputs, labels):
         track(KINDS[kind](), inputs * X, y > 0),
     ):
         assert not found.unstable
-        assert found.regret - 1e-15 * found.loss <= found.bound < np.inf  # to rounding
+        assert found.regret - 1e-15 * found.loss <= found.certificate < np.inf  # to rounding
 
 
 @pytest.mark.parametrize("labels", ["values", "classes"])

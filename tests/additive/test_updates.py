@@ -161,19 +161,18 @@ def test_a_users_own_loss_and_map_equal_the_built_in_ones():
         link, entropy, domain="simplex", rate=0.1, loss=square, bound=lambda t, rate, u: t / rate
     )
     theirs, ours = track(own, X, y), track(nb.EG(rate=0.1), X, y)
-    for name in ("weights", "loss", "regret", "bound", "divergence"):
+    for name in ("weights", "loss", "regret", "certificate", "divergence"):
         close(theirs.curves[name], ours.curves[name], atol=1e-5)
-    assert (theirs.bounds[1].label, theirs.bounds[1].values[-1]) == ("user's claim", 3000)
+    assert (theirs.bounds[0].label, theirs.bound) == ("user's claim", 3000)
 
 
-def test_a_loss_that_is_not_convex_loses_its_bound():
+def test_a_loss_that_is_not_convex_loses_its_certificate():
     flat = nb.custom_loss(
         lambda z, y: np.tanh(z - y) ** 2, lambda z, y: 2 * np.tanh(z - y) / np.cosh(z - y) ** 2
     )
     run = nb.Run({"it": nb.GD(rate=0.1, loss=flat)}, against=[8.0])
     run.stream(nb.Stream(np.ones((2000, 1)), np.full(2000, 8.0)))
-    assert run["it"].bound is None
-    assert "not convex" in run["it"].bounds[0].reason
+    assert run["it"].bound is run["it"].certificate is None
 
 
 def test_code_that_cannot_compile_is_refused_when_declared():

@@ -119,7 +119,7 @@ same.stream(data, rows=3)
 same.learners["gd"].rate = 0.1
 same.stream(rows={t - 3})
 """
-    figures = "[[*run['gd'].weights, run['gd'].bound] for run in (race, same)]"
+    figures = "[[*run['gd'].weights, run['gd'].certificate] for run in (race, same)]"
     by_hand, by_code = notebook.value(figures, first=by_code)
     assert by_hand == pytest.approx(by_code)
     assert notebook.value("[text.x for text in race.panels(['regret'])['regret'].texts]") == [3]

@@ -7,7 +7,8 @@ from scipy import sparse
 
 import nbonline as nb
 from tests.learners.cases import numbers, three_classes, two_classes
-from tests.learners.test_experts import held, track
+from tests.learners.ceilings import held
+from tests.learners.test_experts import track
 
 every_task = pytest.mark.parametrize("make", [numbers, two_classes, three_classes])
 

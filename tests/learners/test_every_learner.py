@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nbonline as nb
+from tests.learners.ceilings import held
 
 CASES = {
     name: case
@@ -99,9 +100,7 @@ def test_saves_and_goes_on(case, tmp_path):
 @every_case
 def test_no_bound_is_passed(case):
     for seed in range(3):
-        track = streamed(case, arrays(case, seed))["it"]
-        for bound in track.bounds:
-            assert bound.reason or (track.curves["regret"] <= bound.values + 1e-9).all()
+        held(streamed(case, arrays(case, seed))["it"], rounding=1e-9)
 
 
 @every_case
@@ -110,7 +109,8 @@ def test_goes_on_past_the_memory_budget(case):
     assert_array_equal(short["it"].weights, whole["it"].weights)
     with pytest.warns(UserWarning, match="Only the first"):
         assert 0 < len(short["it"].predictions) < ROWS
-    assert short["it"].bound is None or short["it"].regret <= short["it"].bound + 1e-9
+    for ceiling in short["it"].bound, short["it"].certificate:
+        assert ceiling is None or short["it"].regret <= ceiling + 1e-9
     figures = ("total loss", "RMSE", "error rate")
     assert_allclose(*([run.summary()["it"].get(f, 0) for f in figures] for run in (short, whole)))
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import nbonline as nb
 from tests.learners.cases_experts import forecasts
-from tests.learners.test_experts import a_priori, held, track
+from tests.learners.ceilings import ceilings, held
+from tests.learners.test_experts import a_priori, track
 
 
 def punish_the_heaviest(t, w):
@@ -89,16 +90,16 @@ TIGHT = {
 def test_bounds_are_within_twice_a_hard_case(case):
     it = track(*case)
     assert held(it) == 2
-    assert all(bound.values[-1] <= 2 * it.regret for bound in it.bounds)
+    assert all(ceiling[-1] <= 2 * it.regret for ceiling in ceilings(it))
 
 
 def test_self_tuned_bounds_are_within_twice_a_hard_case():
     it = track(nb.AdaHedge(loss="linear"), one_is_right(64, 20))
-    assert it.bound <= 2 * it.regret
-    it = track(nb.AdaHedge(), SPITE)  # its a-priori theorem bounds the data-dependent bound
-    assert it.bound <= a_priori(it).values[-1] <= 2 * it.bound
+    assert it.certificate <= 2 * it.regret
+    it = track(nb.AdaHedge(), SPITE)  # its theorem bounds the certificate
+    assert it.certificate <= it.bound <= 2 * it.certificate
     it = track(nb.MLPoly(1, loss="linear"), one_is_right(2, 1))
-    assert it.bound <= 2 * it.regret
+    assert it.certificate <= 2 * it.regret
 
 
 @pytest.mark.parametrize("kind", [nb.Hedge, nb.WeightedAverage, nb.Aggregating, nb.FixedShare])
@@ -133,4 +134,4 @@ def test_a_rate_changed_by_hand_goes_on_from_the_same_weights():
     hedge.rate = 3.0
     run.stream()
     assert run["it"].weights[1] / run["it"].weights[0] == pytest.approx(np.exp(-4))
-    assert run["it"].bound is None
+    assert run["it"].bound is run["it"].certificate is None

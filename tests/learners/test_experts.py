@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 
 import nbonline as nb
 from tests.learners.cases_experts import forecasts, probabilities, with_sleepers
+from tests.learners.ceilings import held
 
 VECTORS = json.loads((Path(__file__).parents[1] / "vectors.json").read_text())["cases"]
 UNTUNED = [
@@ -28,14 +29,6 @@ def track(learner, *arrays, against=None, **options):
     run = nb.Run({"it": learner}, against=against)
     run.stream(arrays[0] if isinstance(arrays[0], nb.Adversary) else nb.Stream(*arrays, **options))
     return run["it"]
-
-
-def held(it):
-    """Asserts that no bound is passed at any checkpoint, and gives how many were drawn."""
-    drawn = [bound for bound in it.bounds if bound.values is not None]
-    for bound in drawn:
-        assert (it.curves["regret"] <= bound.values + 1e-12).all(), bound.label
-    return len(drawn)
 
 
 def a_priori(it):
@@ -71,7 +64,7 @@ def test_adahedge_is_the_papers():
         totals += row
     it = track(nb.AdaHedge(loss="linear"), losses)
     assert_allclose(it.predictions, paid)
-    assert it.bound == pytest.approx(2 * gap)
+    assert it.certificate == pytest.approx(2 * gap)
 
 
 def test_mlpoly_is_the_papers():
@@ -107,7 +100,7 @@ def test_specialists_keep_their_total_weight_and_sleepers_their_own():
     it = track(nb.WeightedAverage(rate=1e-4), X, y, missing=np.nan)
     assert_allclose(it.predictions, predictions)
     assert_allclose(it.weights, w)
-    assert "slept" in a_priori(it).reason
+    assert "awake" in a_priori(it).reason
     assert held(it) == 1
 
 

@@ -9,7 +9,8 @@ from scipy import sparse
 
 import nbonline as nb
 from tests.learners.cases import numbers
-from tests.learners.test_experts import VECTORS, held, track
+from tests.learners.ceilings import ceilings, held
+from tests.learners.test_experts import VECTORS, track
 
 
 @pytest.mark.parametrize(("name", "kind"), [("rls", nb.RLS), ("forward", nb.Forward)])
@@ -28,7 +29,7 @@ def test_weighted_rows_give_the_ridge_regression_and_its_divergence():
     assert_allclose(it.weights, np.linalg.solve(A, (weight * X.T) @ y))
     away = it.comparator - it.weights
     assert it.divergence == pytest.approx(0.5 * away @ A @ away)
-    assert held(it) == 2
+    assert held(it) == 1
 
 
 def test_exact_on_timestamps_far_from_zero():
@@ -72,7 +73,8 @@ def test_no_bound_is_passed(seed, ridge, d):
     # Inputs that keep growing, with labels that keep turning, are the worst case for RLS.
     X = rng.normal(size=(25, d)) * (1 + seed % 3) ** np.arange(25.0)[:, None]
     y = (-1.0) ** np.arange(25) if seed % 2 else rng.uniform(-1, 1, size=25)
-    for learner in (nb.RLS(ridge), nb.RLS(ridge, clip=1), nb.Forward(ridge)):
+    assert held(track(nb.RLS(ridge), X, y, loss="square")) == 1
+    for learner in (nb.RLS(ridge, clip=1), nb.Forward(ridge)):
         assert held(track(learner, X, y, loss="square")) == 2
     for forward in (True, False):
         assert held(track(nb.Gaussian(forward), X)) == 2
@@ -93,8 +95,8 @@ TIGHT = {
 @pytest.mark.parametrize("case", TIGHT.values(), ids=TIGHT)
 def test_bounds_are_within_twice_a_hard_case(case):
     it = track(*case, **({"loss": "square"} if len(case) == 3 else {}))
-    assert held(it) == len(it.bounds)
-    assert all(bound.values[-1] <= 2 * it.regret for bound in it.bounds)
+    assert held(it) == 1 + isinstance(case[0], nb.Forward | nb.Gaussian)
+    assert all(ceiling[-1] <= 2 * it.regret for ceiling in ceilings(it))
 
 
 def test_densities_pay_the_negative_log_likelihood():
@@ -105,7 +107,7 @@ def test_densities_pay_the_negative_log_likelihood():
     assert_allclose(track(nb.Gaussian(), [[2.0], [3.0], [1.0]]).predictions, [2, 2, 2 / 9])
     plain = track(nb.Gaussian(forward=False), [[2.0], [3.0], [1.0]])
     assert_allclose(plain.predictions, [2, 1 / 2, 9 / 8])
-    assert plain.bound == pytest.approx(2 + 1 / 4 + 3 / 8)
+    assert plain.certificate == pytest.approx(2 + 1 / 4 + 3 / 8)
 
 
 def test_bernoulli_names_a_value_that_is_not_a_bit():

@@ -48,7 +48,7 @@ def test_egu_comes_to_the_same_loss_in_any_units(loss, scale):
 def test_eg_regret_grows_like_the_root_where_its_scores_must_stay_large(loss, scale, y):
     few, many = (learned(nb.EG(loss=loss), scale * X[:n], y[:n]) for n in (1250, 20_000))
     assert many.regret < 8 * few.regret  # the root of sixteen is four
-    assert many.regret <= many.bound
+    assert many.regret <= many.certificate
 
 
 @pytest.mark.parametrize("make", TUNED)
@@ -108,7 +108,7 @@ def test_rls_is_not_thrown_by_a_first_value_that_is_rounding():
     y = hours @ [2, 1, 5] + 0.1 * X[:500, 0]
     track, model, by_hand = learned(nb.RLS(), hours, y), nb.RLS(), []
     assert track.loss < 2 * learned(nb.RLS(ridge=1), hours, y).loss
-    assert (track.curves["regret"] <= track.curves["bound"]).all()
+    assert (track.curves["regret"] <= track.curves["certificate"]).all()
     for x, label in zip(hours, y, strict=True):
         by_hand.append(model.predict_one(x))
         model.learn_one(x, label)

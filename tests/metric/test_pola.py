@@ -104,6 +104,8 @@ def test_the_bound_holds(seed, d, scale, loss, threshold, relaxation, flipped):
     for against in (None, A / scale**2):
         curves = learned(scale * X1, scale * X2, y, against, **settings).curves
         assert (curves["regret"] <= curves["bound"] + 1e-9).all()
+        if curves["certificate"] is not None:
+            assert (curves["regret"] <= curves["certificate"] + 1e-9).all()
 
 
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])

@@ -44,7 +44,7 @@ def test_prefix_regret_is_append_only():
     assert_array_equal(curves["regret"][: len(early)], early)
     expected = [paid[t - 1] - losses(data, best(data, t), t).sum() for t in curves["t"][1:]]
     assert_allclose(curves["regret"][1:], expected, atol=1e-8)
-    assert (curves["regret"] <= curves["bound"]).all()
+    assert (curves["regret"] <= curves["certificate"]).all()
 
 
 def test_against_given_weights():
@@ -55,8 +55,8 @@ def test_against_given_weights():
         assert run[name].regret == pytest.approx(
             run[name].loss - losses(data, data.target_weights).sum()
         )
-    assert run["gd"].regret <= run["gd"].bound
-    assert run["eg"].bound is run["eg"].divergence is None
+    assert run["gd"].regret <= run["gd"].certificate
+    assert run["eg"].certificate is run["eg"].divergence is None
 
 
 def test_against_one_linear_predictor():
@@ -65,7 +65,7 @@ def test_against_one_linear_predictor():
     run.stream(data)
     for name in run:
         assert_allclose(run[name].comparator, best(data))
-    assert [run[name].bound is None for name in run] == [False, False, True]
+    assert [run[name].certificate is None for name in run] == [False, False, True]
     assert "loss" not in run.shown
     assert "loss" in finished(data, **learners).shown
 
@@ -103,7 +103,7 @@ def test_square_loss_regret_stays_exact_past_the_budget():
     run.stream(one_shot(data))
     whole = finished(data, gd=nb.GD(), eg=nb.EGPM(radius=1))
     for name in run:
-        for curve in ("regret", "bound", "divergence"):
+        for curve in ("regret", "certificate", "divergence"):
             assert_allclose(run[name].curves[curve], whole[name].curves[curve], 1e-6, 1e-6)
     with pytest.raises(ValueError, match="were kept"):
         run.add("late", nb.GD())
@@ -121,7 +121,7 @@ def test_otherwise_the_comparator_is_frozen_and_goes_on_paying():
         assert run["gd"].regret == pytest.approx(run["gd"].loss - paid)
         given = nb.Run({"gd": nb.GD()}, against=run["gd"].comparator)
         given.stream(data)
-        assert run["gd"].bound == pytest.approx(given["gd"].bound)
+        assert run["gd"].certificate == pytest.approx(given["gd"].certificate)
     assert frozen[0] == frozen[1] and frozen[0].startswith("best on the first")
 
 
@@ -197,9 +197,9 @@ def test_a_measure_becomes_a_panel():
 
 def test_a_loose_bound_does_not_set_the_scale():
     run = finished(noisy(), gd=nb.GD(rate=0.166))
-    regret, close, loose = run.panels()["regret"].series
+    regret, loose = run.panels()["regret"].series
     assert loose.y[-1] > 10 * regret.y[-1]
-    assert (regret.scales, close.style, loose.scales) == (True, "dashed", False)
+    assert (regret.scales, loose.style, loose.scales) == (True, "dashed", False)
 
 
 def test_the_curves_as_a_frame():

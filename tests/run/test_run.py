@@ -175,7 +175,7 @@ def test_a_learner_that_joins_late_catches_up():
     assert_same(run, finished(noisy()))
 
 
-def test_a_rate_assigned_between_calls_is_recorded_and_the_bound_follows():
+def test_a_rate_assigned_between_calls_is_recorded_and_the_certificate_follows():
     gd = nb.GD(rate=0.1)
     run = nb.Run({"gd": gd})
     run.stream(noisy(), rows=100)
@@ -183,8 +183,8 @@ def test_a_rate_assigned_between_calls_is_recorded_and_the_bound_follows():
     run.stream()
     scheduled = finished(noisy(), gd=nb.GD(rate=lambda t: 0.1 if t <= 100 else 0.01))
     assert_same(run, scheduled)
-    assert run["gd"].bound == pytest.approx(scheduled["gd"].bound)
-    assert "by hand" in run["gd"].bounds[1].reason
+    assert run["gd"].certificate == pytest.approx(scheduled["gd"].certificate)
+    assert "by hand" in run["gd"].bounds[0].reason
     assert [(text.text, text.x) for text in run.panels("loss")["loss"].texts] == [
         ("gd rate 0.01", 100)
     ]

@@ -15,7 +15,7 @@ from nbonline.core.losses import SLOPE, Labels, Loss, loss_named
 from nbonline.core.mirrors import Mirror
 from nbonline.core.routines import Pointer, Routine
 from nbonline.learners.additive.descent import Descent
-from nbonline.learners.base import require_positive
+from nbonline.learners.base import require_positive, why_rate_varies
 from nbonline.learners.evidence import Bound, Evidence, Task
 
 _DOMAINS: dict[str, Callable[[Loss, float], Comparison]] = {
@@ -47,8 +47,8 @@ def custom_loss(
     """A loss from two functions of a score and a label: its value, and its slope in the score.
 
     `labels` is "numbers", "signs" (two classes, as ±1), "probabilities" (as 0 and 1) or "none".
-    `steepness`, the largest second derivative, helps the tuned rate. The bound needs the loss to
-    be convex, and is withdrawn if the rows show that it is not.
+    `steepness`, the largest second derivative, helps the tuned rate. The certificate needs the
+    loss to be convex, and is withdrawn if the rows show that it is not.
 
     >>> import nbonline as nb
     >>> def pinball(z, y):
@@ -117,7 +117,7 @@ class MirrorDescent(Descent):
     ...     return np.sum(w * np.arcsinh(w) - np.sqrt(1 + w * w))
     >>> run = nb.Run({"sinh": nb.MirrorDescent(lambda theta: np.sinh(theta), potential, rate=0.05)})
     >>> run.stream(nb.datasets.sparse_target(d=10, k=1))
-    >>> run["sinh"].regret <= run["sinh"].bound
+    >>> run["sinh"].regret <= run["sinh"].certificate
     True
     """
 
@@ -147,12 +147,15 @@ class MirrorDescent(Descent):
         return "the theorem needs the map's curvature"
 
     def bounds(self, evidence: Evidence) -> list[Bound]:
-        bounds = [self._data_dependent(evidence)]
-        if self.bound is not None:
-            t, rate = evidence.t.astype(float), self.rate_in_use(evidence.state) or np.nan
-            claim = np.zeros_like(t) + self.bound(t, rate, evidence.comparator)
-            bounds.append(Bound("user's claim", claim))
-        return bounds
+        if self.bound is None:
+            return [Bound("a-priori", reason="no theorem covers your map; state one with bound=")]
+        # A rate that tunes itself follows how the learner did, so a claim may not rest on it.
+        varies = why_rate_varies(self, evidence)
+        t, rate = evidence.t.astype(float), np.nan if varies else self.rate_in_use(evidence.state)
+        claim = np.zeros_like(t) + self.bound(t, rate or np.nan, evidence.comparator)
+        if np.isnan(claim[-1]):
+            return [Bound("user's claim", reason=varies or "your claim is NaN on these rows")]
+        return [Bound("user's claim", claim)]
 
 
 def _compiled(function: Callable[..., Any], compiler: Callable[[Any], Any]) -> Any:

@@ -42,19 +42,19 @@ class Descent(Additive):
         return {"momentum": float(self.momentum), "decay": float(self.decay)}
 
     def bounds(self, evidence: Evidence) -> list[Bound]:
-        return [self._data_dependent(evidence), self._a_priori(evidence)]
+        return [self._a_priori(evidence)]
 
-    def _data_dependent(self, evidence: Evidence) -> Bound:
+    def certificate(self, evidence: Evidence) -> Floats | None:
         """regret ≤ Σg·(w − u) + D(u, w)/η, for any convex loss at any rates."""
         linearised = evidence.linearised_regret
         regret = evidence.loss - evidence.comparator_loss
         rounding = 1e-6 * (np.abs(evidence.loss) + np.abs(evidence.comparator_loss)) + 1e-300
         if evidence.task.loss.custom and (regret > linearised + rounding).any():
-            return Bound("data-dependent", reason="the loss is not convex on these rows")
+            return None  # the loss is not convex on these rows
         rates = evidence.snapshots["totals"][:, loop.LAST_RATE]
-        # Before the first step there is no rate yet; the theorem holds with any.
+        # Before the first step there is no rate yet; the inequality holds with any.
         rates = np.where(np.isfinite(rates), rates, rates[np.isfinite(rates).argmax()])
-        return Bound("data-dependent", linearised + self.divergence(evidence) / rates)
+        return np.asarray(linearised + self.divergence(evidence) / rates)
 
     def _a_priori(self, evidence: Evidence, distance: Floats | None = None) -> Bound:
         """L ≤ L(u)/(1 − κ) + D(u, w₁)/η, for a matching loss while κ = ηBZ is below 1."""
@@ -73,7 +73,7 @@ class Descent(Additive):
     def _outside_theorem(self, evidence: Evidence) -> str:
         """Why the a-priori theorem does not apply at any rate; empty if it does."""
         if evidence.task.loss.steepness is None or evidence.task.loss.custom:
-            return f"the theorem is for matching losses, and {evidence.task.loss.name} is not one"
+            return "the theorem needs square, logistic, tanh or softmax loss"
         return self._departure(evidence)
 
     def _departure(self, evidence: Evidence) -> str:

@@ -54,7 +54,7 @@ class EG(Descent):
     def bounds(self, evidence: Evidence) -> list[Bound]:
         if evidence.task.loss.name != "log_wealth":
             return super().bounds(evidence)
-        return [self._data_dependent(evidence), self._portfolio_bound(evidence)]
+        return [self._portfolio_bound(evidence)]
 
     def _portfolio_bound(self, evidence: Evidence) -> Bound:
         """regret ≤ D(u, w₁)/η + ηT(1 − r)²/(8r²), where r is the least min x / max x."""

@@ -137,8 +137,12 @@ class Auto(Learner):
         return Free(task.loss)
 
     def bounds(self, evidence: Evidence) -> list[Bound]:
+        reason = "no theorem covers its mixture; GD at a constant rate, or Forward, has one"
+        return [Bound("a-priori", reason=reason)]
+
+    def certificate(self, evidence: Evidence) -> Floats:
         """regret ≤ Σ slope·(score − u·x), which convexity gives for any learner."""
-        return [Bound("data-dependent", evidence.linearised_regret)]
+        return evidence.linearised_regret
 
     def notes(self, state: State, task: Task) -> list[str]:
         if not (total := state["shares"].sum()):

@@ -1,6 +1,7 @@
 """What the expert learners share: their columns, their loop and their comparators."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -34,6 +35,7 @@ SUREST = 1e-12
 
 MEMORY = ("theta", "squares", "idle", "totals")
 LATE = "an expert joined late"
+SLEPT = "the theorem needs every expert awake on every row"
 NEEDS_GRADIENT = "against a mix, the theorem needs gradient=True"
 
 
@@ -214,8 +216,29 @@ class Combiner(Learner):
         average = with_stand_ins(rows.X).mean(axis=1, keepdims=True)
         return {name: as_scores(average, task.loss)}
 
+    def bounds(self, evidence: Evidence) -> list[Bound]:
+        slept = SLEPT if evidence.state["totals"][loop.SLEPT] else ""
+        found = self.outside_theorems(evidence) or slept or self.theorem(evidence)
+        if isinstance(found, str):
+            return [Bound("a-priori", reason=found)]
+        return [Bound("a-priori", rounded_up(found, evidence))]
+
+    @abstractmethod
+    def theorem(self, evidence: Evidence) -> Floats | str:
+        """Its bound at each checkpoint while all experts are awake, or why it has none."""
+
+    def certificate(self, evidence: Evidence) -> Floats | None:
+        if self.outside_theorems(evidence):
+            return None
+        excused_by_sleep = evidence.snapshots["idle"] @ first_mix(evidence)
+        return rounded_up(self.account(evidence) + excused_by_sleep, evidence)
+
+    @abstractmethod
+    def account(self, evidence: Evidence) -> Floats:
+        """Its certificate, for the rows on which the comparator was awake."""
+
     def outside_theorems(self, evidence: Evidence) -> str:
-        """Why none of its bounds holds against this comparator; empty if they may."""
+        """Why neither bound nor certificate holds against this comparator; empty if they may."""
         u, task, state = evidence.comparator, evidence.task, evidence.state
         if state["first_count"] != len(task.features):
             return LATE
@@ -235,11 +258,9 @@ def first_mix(evidence: Evidence) -> Floats:
     return u if u.ndim == 1 else 1.0 * (np.arange(len(evidence.task.features)) == u[0, 1])
 
 
-def proven(label: str, values: Floats, evidence: Evidence) -> Bound:
-    """A bound with what sleep has excused, and room for rounding, as some are met exactly."""
-    excused = evidence.snapshots["idle"] @ first_mix(evidence)
-    rounding = 1e-11 * (np.abs(evidence.loss) + np.abs(evidence.comparator_loss))
-    return Bound(label, values + excused + rounding)
+def rounded_up(values: Floats, evidence: Evidence) -> Floats:
+    """A ceiling on regret with room for rounding, as some are met exactly."""
+    return np.asarray(values + 1e-11 * (np.abs(evidence.loss) + np.abs(evidence.comparator_loss)))
 
 
 def require_plain_sides(loss: Loss, schema: Schema) -> None:

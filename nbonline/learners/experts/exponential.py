@@ -1,4 +1,4 @@
-"""Exponential weights, wᵢ ∝ exp(−η Lᵢ), and the two bounds that all their variants share."""
+"""Exponential weights, wᵢ ∝ exp(−η Lᵢ), with the bound and certificate that all variants share."""
 
 import math
 from dataclasses import dataclass, field
@@ -13,11 +13,10 @@ from nbonline.core.errors import DataError
 from nbonline.core.losses import log_softmax, x_log_x
 from nbonline.core.rows import Rows
 from nbonline.learners.base import why_rate_varies
-from nbonline.learners.evidence import Bound, Evidence, Snapshots, State, Task
+from nbonline.learners.evidence import Evidence, Snapshots, State, Task
 from nbonline.learners.experts import loop
-from nbonline.learners.experts.base import Combiner, first_mix, proven
+from nbonline.learners.experts.base import Combiner, first_mix
 
-SLEPT = "an expert slept; the data-dependent bound covers that"
 CHARGES = {"square": loop.SQUARE, "logistic": loop.LOGARITHMIC, "zero_one": loop.MISTAKE}
 
 
@@ -88,35 +87,35 @@ class Exponential(Combiner):
         return 1.0 if charge == loop.LOGARITHMIC else 0.0
 
     def outside_theorems(self, evidence: Evidence) -> str:
-        changed = "the rate was changed by hand" if evidence.rate_changed else ""
+        changed = why_rate_varies(self, evidence) if evidence.rate_changed else ""
         return changed or super().outside_theorems(evidence)
 
-    def bounds(self, evidence: Evidence) -> list[Bound]:
-        if reason := self.outside_theorems(evidence):
-            return [Bound("data-dependent", reason=reason), Bound("a-priori", reason=reason)]
+    def account(self, evidence: Evidence) -> Floats:
         totals = evidence.snapshots["totals"]
         gap = np.maximum(totals[:, loop.GAP], 0.0)
-        observed = gap + self.complexity(evidence) / totals[:, loop.RATE]
-        slept = totals[-1, loop.SLEPT]
-        a_priori = Bound("a-priori", reason=SLEPT) if slept else self.a_priori(evidence)
-        return [proven("data-dependent", observed, evidence), a_priori]
+        return np.asarray(gap + self.complexity(evidence) / totals[:, loop.RATE])
 
-    def a_priori(self, evidence: Evidence) -> Bound:
+    def why_range_is_its_own(self, evidence: Evidence) -> str:
+        """The tangent of a loss is taken at the learner's forecast, so its range is no promise."""
+        own = self.uses_gradient(evidence.task) and evidence.task.loss.name != "linear"
+        return "the theorem needs the losses themselves, without gradient=True" if own else ""
+
+    def theorem(self, evidence: Evidence) -> Floats | str:
         """complexity/η, and unless the loss is mixable at η, ηTR²/8 for losses within R."""
-        if reason := why_rate_varies(self, evidence):
-            return Bound("a-priori", reason=reason)
+        if reason := self.why_range_is_its_own(evidence) or why_rate_varies(self, evidence):
+            return reason
         totals = evidence.snapshots["totals"]
         rate, spread = totals[:, loop.RATE], totals[:, loop.SPREAD]
         mixable = rate[-1] <= self.mixable_up_to(evidence) * (1 + 1e-12)
         gap = 0.0 if mixable else rate * evidence.t * spread**2 / 8
-        return proven("a-priori", self.complexity(evidence) / rate + gap, evidence)
+        return np.asarray(self.complexity(evidence) / rate + gap)
 
     def prescribed_rate(self, evidence: Evidence) -> float:
         complexity, spread = self.complexity(evidence)[-1], evidence.state["totals"][loop.SPREAD]
         if not spread or not complexity or not hasattr(self, "rate"):
             return super().prescribed_rate(evidence)
         # Hoeffding's bound at its best rate is twice complexity/η.
-        hoeffding = math.sqrt(8 * complexity / evidence.t[-1]) / spread
+        hoeffding = math.sqrt(8 * complexity / max(evidence.t[-1], 1)) / spread
         mixable = self.mixable_up_to(evidence)
         return float(mixable if hoeffding / 2 <= mixable < math.inf else hoeffding)
 

@@ -9,9 +9,9 @@ from nbonline.core.arrays import Floats, Matrix
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.losses import LOSSES, Loss
 from nbonline.learners.base import require_positive
-from nbonline.learners.evidence import Bound, Evidence, Task
+from nbonline.learners.evidence import Evidence, Task
 from nbonline.learners.experts import loop
-from nbonline.learners.experts.base import proven, refuse_first, require_plain_sides
+from nbonline.learners.experts.base import refuse_first, require_plain_sides
 from nbonline.learners.experts.exponential import Averaging, Exponential
 
 
@@ -35,8 +35,8 @@ class Hedge(Averaging):
     def rule(self, task: Task) -> loop.Rule:
         return super().rule(task)._replace(charge=loop.EXPECTED)
 
-    def a_priori(self, evidence: Evidence) -> Bound:
-        return _adaptive_bound(evidence) if self.rate is None else super().a_priori(evidence)
+    def theorem(self, evidence: Evidence) -> Floats | str:
+        return _adaptive_bound(self, evidence) if self.rate is None else super().theorem(evidence)
 
 
 @dataclass(repr=False, eq=False)
@@ -57,15 +57,16 @@ class AdaHedge(Exponential):
     def rule(self, task: Task) -> loop.Rule:
         return super().rule(task)._replace(charge=loop.EXPECTED)
 
-    def a_priori(self, evidence: Evidence) -> Bound:
-        return _adaptive_bound(evidence)
+    def theorem(self, evidence: Evidence) -> Floats | str:
+        return _adaptive_bound(self, evidence)
 
 
-def _adaptive_bound(evidence: Evidence) -> Bound:
+def _adaptive_bound(learner: Exponential, evidence: Evidence) -> Floats | str:
     """R(√(T ln n) + (4/3) ln n + 2), for losses within R of each other on every row."""
     log_n = math.log(len(evidence.task.features))
     unit = np.sqrt(evidence.t * log_n) + 4 / 3 * log_n + 2
-    return proven("a-priori", evidence.snapshots["totals"][:, loop.SPREAD] * unit, evidence)
+    spread = evidence.snapshots["totals"][:, loop.SPREAD]
+    return learner.why_range_is_its_own(evidence) or np.asarray(spread * unit)
 
 
 @dataclass(repr=False, eq=False)
@@ -95,8 +96,8 @@ class FollowTheLeader(Exponential):
     def complexity(self, evidence: Evidence) -> Floats:
         return np.zeros(len(evidence.t))
 
-    def a_priori(self, evidence: Evidence) -> Bound:
-        return Bound("a-priori", reason="its regret can grow as fast as T")
+    def theorem(self, evidence: Evidence) -> Floats | str:
+        return "its regret can grow as fast as T; that of AdaHedge cannot"
 
 
 @dataclass(repr=False, eq=False)
@@ -141,10 +142,10 @@ class WeightedMajority(Exponential):
     def given_rate(self) -> float:
         return -math.log(self.beta) if self.beta else math.inf
 
-    def a_priori(self, evidence: Evidence) -> Bound:
+    def theorem(self, evidence: Evidence) -> Floats | str:
         """M ≤ (ln n + L* ln(1/β)) / ln(2/(1 + β))."""
         best = evidence.comparator_loss
         if not self.beta and best[-1]:
-            return Bound("a-priori", reason="halving needs an expert that is never wrong")
+            return "halving needs an expert that is never wrong"
         potential = self.complexity(evidence) + (best * self.given_rate() if self.beta else 0.0)
-        return proven("a-priori", potential / math.log(2 / (1 + self.beta)) - best, evidence)
+        return np.asarray(potential / math.log(2 / (1 + self.beta)) - best)

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
-from nbonline.learners.evidence import Bound, Evidence, Task
+from nbonline.core.arrays import Floats
+from nbonline.learners.evidence import Evidence, Task
 from nbonline.learners.experts import loop
 from nbonline.learners.experts.exponential import Rated
 
@@ -24,12 +25,11 @@ class WeightedAverage(Rated):
 
     losses_taken = ("square", "logistic")
 
-    def a_priori(self, evidence: Evidence) -> Bound:
+    def theorem(self, evidence: Evidence) -> Floats | str:
         limit = self.mixable_up_to(evidence)
         if self.rate is not None and self.rate > limit * (1 + 1e-12):
-            reason = f"the theorem needs a rate of at most {limit:.3g} on these rows"
-            return Bound("a-priori", reason=reason)
-        return super().a_priori(evidence)
+            return f"the theorem needs a rate of at most {limit:.3g} on these rows"
+        return super().theorem(evidence)
 
     def prescribed_rate(self, evidence: Evidence) -> float:
         if 0 < (limit := self.mixable_up_to(evidence)) < math.inf:
@@ -78,7 +78,7 @@ class Aggregating(WeightedAverage):
         low, high = self.interval or (0, 1)
         return 0.0 if self._leaves_interval(evidence) else 4 / (high - low) ** 2
 
-    def a_priori(self, evidence: Evidence) -> Bound:
+    def theorem(self, evidence: Evidence) -> Floats | str:
         if self.rate is not None and self._leaves_interval(evidence):
-            return Bound("a-priori", reason="the theorem needs forecasts and labels in interval=")
-        return super().a_priori(evidence)
+            return "the theorem needs forecasts and labels in interval="
+        return super().theorem(evidence)

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from nbonline.core.arrays import Floats
 from nbonline.learners.base import require_positive
-from nbonline.learners.evidence import Bound, Evidence, State, Task
+from nbonline.learners.evidence import Evidence, State, Task
 from nbonline.learners.experts import loop
-from nbonline.learners.experts.base import Combiner, first_mix, proven
+from nbonline.learners.experts.base import Combiner, first_mix
 
 
 @dataclass(repr=False, eq=False)
@@ -44,15 +45,16 @@ class MLPoly(Combiner):
     def prepare(self, state: State) -> None:
         state["totals"][loop.SQUARED_SCALE] = (self.scale or 0.0) ** 2
 
-    def bounds(self, evidence: Evidence) -> list[Bound]:
-        """Rᵢ ≤ √(Φ(B² + Vᵢ)), where the potential Φ is at most n(1 + ln(1 + T)) for a given B."""
-        if reason := self.outside_theorems(evidence):
-            return [Bound("data-dependent", reason=reason), Bound("a-priori", reason=reason)]
+    def account(self, evidence: Evidence) -> Floats:
+        """Rᵢ ≤ √(Φ(B² + Vᵢ)), where Φ is the potential that it has reached."""
         totals, squares = evidence.snapshots["totals"], evidence.snapshots["squares"]
         size = np.sqrt(totals[:, [loop.SQUARED_SCALE]] + squares) @ first_mix(evidence)
-        observed = proven("data-dependent", np.sqrt(totals[:, loop.POTENTIAL]) * size, evidence)
-        if (spread := totals[-1, loop.SPREAD]) > (self.scale or 0.0):
-            reason = f"the theorem needs a scale= of at least {spread:.3g} on these rows"
-            return [observed, Bound("a-priori", reason=reason)]
-        potential = squares.shape[1] * (1 + np.log1p(evidence.t))
-        return [observed, proven("a-priori", np.sqrt(potential) * size, evidence)]
+        return np.asarray(np.sqrt(totals[:, loop.POTENTIAL]) * size)
+
+    def theorem(self, evidence: Evidence) -> Floats | str:
+        """The same at its worst: for a given B, Φ ≤ n(1 + ln(1 + T)) and Vᵢ ≤ TB²."""
+        spread, scale = evidence.state["totals"][loop.SPREAD], self.scale or 0.0
+        if spread > scale:
+            return f"the theorem needs a scale= above {spread:.3g} on these rows"
+        potential = len(evidence.task.features) * (1 + np.log1p(evidence.t))
+        return np.asarray(scale * np.sqrt(potential * (1 + evidence.t)))

@@ -85,9 +85,12 @@ class ChiSquared(Learner):
         return np.asarray(np.maximum(x_log_x(u).sum() - np.log(w[:, u > 0]) @ u[u > 0], 0.0))
 
     def bounds(self, evidence: Evidence) -> list[Bound]:
+        reason = "none is known for the χ² update; EG at a constant rate has one"
+        return [Bound("a-priori", reason=reason)]
+
+    def certificate(self, evidence: Evidence) -> Floats:
         """regret ≤ Σ(u·x/w·x − 1), by convexity alone."""
-        none = Bound("a-priori", reason="none is known for the χ² update")
-        return [Bound("data-dependent", evidence.linearised_regret), none]
+        return evidence.linearised_regret
 
 
 @compiled

@@ -78,7 +78,7 @@ class Density(Learner):
         """The mean to predict after `seen` rows with these sums."""
 
     def costs(self, X: Floats, surprises: Floats, t: Floats) -> Floats:
-        """What row t adds to the data-dependent bound."""
+        """What row t adds to the certificate."""
         return np.zeros(len(X))
 
     def choose_loss(self, schema: Schema) -> Loss:
@@ -188,7 +188,10 @@ class Gaussian(Density):
 
     def bounds(self, evidence: Evidence) -> list[Bound]:
         """½X²(1 + ln T) for the forward estimate, and four times that for the plain mean."""
-        t, cost, largest = evidence.snapshots["totals"].T
-        rounding = 1e-11 * evidence.loss
+        t, _, largest = evidence.snapshots["totals"].T
         a_priori = (0.5 if self.forward else 2.0) * largest * (1 + np.log(np.maximum(t, 1)))
-        return [Bound("data-dependent", cost + rounding), Bound("a-priori", a_priori + rounding)]
+        return [Bound("a-priori", a_priori + 1e-11 * evidence.loss)]
+
+    def certificate(self, evidence: Evidence) -> Floats:
+        _, cost, _ = evidence.snapshots["totals"].T
+        return np.asarray(cost + 1e-11 * evidence.loss)

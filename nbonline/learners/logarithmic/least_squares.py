@@ -14,7 +14,7 @@ from nbonline.core.errors import DataError
 from nbonline.core.losses import LOSSES, Loss
 from nbonline.core.rows import Rows
 from nbonline.learners.base import Learner, require_positive
-from nbonline.learners.evidence import Bound, Evidence, Snapshots, State, Task
+from nbonline.learners.evidence import WEIGHTED, Bound, Evidence, Snapshots, State, Task
 from nbonline.learners.logarithmic.factor import Factor, rotate_in, solve
 
 MOST_FEATURES = 2048
@@ -106,17 +106,37 @@ class LeastSquares(Learner):
         return np.asarray(np.maximum(evidence.comparator_loss + self._penalty(evidence) - least, 0))
 
     def bounds(self, evidence: Evidence) -> list[Bound]:
-        """regret ≤ ½a‖u‖² + Σ cost·s/(1 + s), and Σ s/(1 + s) ≤ d ln(1 + Σ‖x‖²/(ad))."""
+        """The certificate at the largest cost, as Σ s/(1 + s) ≤ d ln(1 + Σ‖x‖²/(ad))."""
+        totals, clip = evidence.snapshots["totals"], getattr(self, "clip", None)
+        if self.looks_forward:
+            cost = totals[:, LARGEST_COST]  # ½y², whatever it predicted
+        elif evidence.weighted:
+            return [Bound("a-priori", reason=f"{WEIGHTED}; that of Forward does")]
+        elif not clip or totals[-1, LARGEST_LABEL] > clip:
+            least = math.ceil(totals[-1, LARGEST_LABEL]) or 1
+            return [
+                Bound(
+                    "a-priori",
+                    reason=f"the theorem needs a limit on the labels, such as clip={least}",
+                )
+            ]
+        else:
+            cost = 2 * clip**2
+        d = len(evidence.comparator) or 1
+        return [
+            Bound("a-priori", self._allowance(evidence) + cost * d * np.log1p(totals[:, SIZE] / d))
+        ]
+
+    def certificate(self, evidence: Evidence) -> Floats | None:
+        """regret ≤ ½a‖u‖² + Σ cost·s/(1 + s), unless clipping took a score away from its label."""
         totals, clip = evidence.snapshots["totals"], getattr(self, "clip", None)
         if clip and totals[-1, LARGEST_LABEL] > clip:
-            return [Bound("any", reason="the theorems need labels within ±clip")]
-        # Room for rounding: RLS meets the first bound exactly when u is the ridge solution.
-        penalty, d = self._penalty(evidence) + 1e-11 * evidence.loss, len(evidence.comparator) or 1
-        cost = 2 * clip**2 if clip and not evidence.weighted else totals[:, LARGEST_COST]
-        return [
-            Bound("data-dependent", penalty + totals[:, EXCESS]),
-            Bound("a-priori", penalty + cost * d * np.log1p(totals[:, SIZE] / d)),
-        ]
+            return None
+        return np.asarray(self._allowance(evidence) + totals[:, EXCESS])
+
+    def _allowance(self, evidence: Evidence) -> Floats:
+        """½a‖u‖², with room for rounding: RLS meets its certificate at the ridge solution."""
+        return self._penalty(evidence) + 1e-11 * evidence.loss
 
 
 @dataclass(repr=False, eq=False)

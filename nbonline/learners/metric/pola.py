@@ -178,24 +178,37 @@ class POLA(Learner):
 
         Times the largest q, that bounds Σℓ². By Cauchy-Schwarz, times Σq it bounds (Σℓ)².
         """
-        squared = self.loss == "squared_hinge"
-        label, blocks = "a-priori" if squared else "data-dependent", evidence.all_rows()
-        if blocks is None:
-            return [Bound(label, reason=NOT_KEPT)]
+        if (blocks := evidence.all_rows()) is None:
+            return [Bound("a-priori", reason=NOT_KEPT)]
+        root = self._root(evidence, blocks)
+        if self.loss == "squared_hinge":
+            total = evidence.snapshots["figures"][:, LARGEST_Q] * root**2
+        else:
+            total = np.sqrt(evidence.summed(np.concatenate(list(map(self._q, blocks))))) * root
+        return [Bound("a-priori", total - evidence.comparator_loss)]
+
+    def certificate(self, evidence: Evidence) -> Floats | None:
+        """The bound on Σℓ, with Σq over only the pairs on which it had a loss."""
+        if self.loss == "squared_hinge" or (blocks := evidence.all_rows()) is None:
+            return None
+        total = np.sqrt(evidence.snapshots["figures"][:, TOTAL_Q]) * self._root(evidence, blocks)
+        return np.asarray(total - evidence.comparator_loss)
+
+    def _root(self, evidence: Evidence, blocks: list[Rows]) -> Floats:
+        """√N + √(N + Δ) at each checkpoint."""
         best: Member = evidence.comparator
-        figures = evidence.snapshots["figures"]
         N = evidence.summed(np.concatenate([self._slack(best, rows) for rows in blocks]))
         start = best["squared_norm"] + (best["threshold"] - self.threshold) ** 2
-        root = np.sqrt(N) + np.sqrt(N + start)
-        total = figures[:, LARGEST_Q] * root**2 if squared else np.sqrt(figures[:, TOTAL_Q]) * root
-        return [Bound(label, total - evidence.comparator_loss)]
+        return np.asarray(np.sqrt(N) + np.sqrt(N + start))
 
     def _slack(self, comparator: Member, rows: Rows) -> Floats:
         """The comparator's ℓ²/q on each pair."""
         scores = comparator["threshold"] - squared_distances(comparator, rows.X, self._kernel)
-        squares = LOSSES["squared_hinge"].values(scores[:, None], rows.Y)
+        return np.asarray(LOSSES["squared_hinge"].values(scores[:, None], rows.Y) / self._q(rows))
+
+    def _q(self, rows: Rows) -> Floats:
         with np.errstate(over="ignore"):
-            return np.asarray(squares / (self.form.lengths(rows.X) ** 2 + 1 + self.relaxation))
+            return np.asarray(self.form.lengths(rows.X) ** 2 + 1 + self.relaxation)
 
     def panel(self, name: str, evidence: Evidence) -> Panel:
         return panels.PANELS[name](self.form, evidence)

@@ -15,6 +15,7 @@ Measure = Callable[[Floats], float]
 _SHARED: dict[str, Callable[[Sequence[Entry]], Panel]] = {
     "divergence": race.divergence,
     "regret": race.regret,
+    "certificate": race.certificate,
     "loss": race.loss,
     "recent": race.recent,
     "error": race.error,

@@ -45,8 +45,24 @@ def regret(entries: Sequence[Entry]) -> Panel:
             elif i == 0:
                 withdrawn.append((entry.name, bound.reason))
     notes += _grouped("No bound for {}: {}.", withdrawn)
+    notes += _grouped("{}: {}", ((e.name, said) for e in real for said in e.standing.breaches))
     title = "Prefix regret" if any(e.standing.comparators for e in real) else "Regret"
     return Panel(title, _sound(series, entries), ylabel=_loss_name(entries), note=" ".join(notes))
+
+
+def certificate(entries: Sequence[Entry]) -> Panel:
+    series, without = [], []
+    for entry in (entry for entry in entries if not entry.ghost):
+        t, values = entry.standing.past.t.astype(float), entry.standing.certificate
+        series.append(entry.series(t, entry.standing.regret))
+        if values is None:
+            without.append(entry.name)
+        else:
+            series.append(Series(f"{entry.name} certificate", t, values, "dotted", entry.colour))
+    note = "A certificate is worked out from the steps taken, so it is no promise. "
+    note = (note + _listed("None for {}.", without)).strip()
+    title = "Regret and its certificate"
+    return Panel(title, _sound(series, entries), ylabel=_loss_name(entries), note=note)
 
 
 def loss(entries: Sequence[Entry]) -> Panel:
