@@ -3,6 +3,7 @@
 `python -m tests.run.test_formats` writes the files of a new format. Never write an old one again.
 """
 
+import json
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -25,6 +26,8 @@ TABLE = {
     "shop": ["north" if x > 0 else "south" for x in X[:, 1]],
     "sold": Y.tolist(),
 }
+NAMED = TABLE | {"id": [f"row {t}" for t in range(ROWS)], "PRICE": X[:, 2].tolist()}
+WENT_ON = "went_on.json"
 GROWING = {"every": 10, "memory": 20, "epochs": 5}
 RUNS = {
     "table": (
@@ -53,6 +56,14 @@ RUNS = {
         lambda: nb.Stream(X, SIGNS),
         [nb.Upstart(**GROWING), nb.CascadeCorrelation(max_units=2, **GROWING)],
     ),
+    "shuffled": (lambda: nb.Stream(TABLE, target="sold", shuffle=1, epochs=2), [nb.GD()]),
+    "named": (lambda: nb.Stream(NAMED, target="sold", drop="day", index="id"), [nb.GD()]),
+    "overlapping": (lambda: nb.Stream(NAMED, target="sold", drop=["day", "id"]), [nb.RLS()]),
+}
+LATER = {
+    "overlapping": lambda: nb.Stream(
+        {name: column[10:] for name, column in NAMED.items()}, target="sold", drop=["day", "id"]
+    )
 }
 
 
@@ -63,21 +74,33 @@ def begun(kind):
     return run
 
 
+def went_on(run, kind):
+    """What a run comes to once it is given the rest of its data."""
+    run.stream(LATER.get(kind, RUNS[kind][0])())
+    return {
+        name: {
+            "predictions": run[name].predictions.round(10).tolist(),
+            "weights": run[name].weights.round(10).tolist(),
+            "regret": run[name].curves["regret"].round(5).tolist(),
+        }
+        for name in run
+    }
+
+
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 @pytest.mark.parametrize("kind", RUNS)
-def test_a_stored_run_opens_whole_and_goes_on(kind, version):
-    stored, fresh = nb.load(HERE / f"format_{version}" / f"{kind}.nbo"), begun(kind)
-    assert (stored.t, stored.names) == (SAVED_AT, fresh.names)
-    for run in (stored, fresh):
-        run.stream(RUNS[kind][0]())
-    assert stored.t == ROWS
-    for name in fresh.names:
-        assert_allclose(stored[name].predictions, fresh[name].predictions, atol=1e-8)
-        assert_allclose(stored[name].weights, fresh[name].weights, atol=1e-8)
-        assert_allclose(stored[name].curves["regret"], fresh[name].curves["regret"], atol=1e-3)
+def test_a_stored_run_opens_whole_and_goes_on_as_it_did_in_its_release(kind, version):
+    folder = HERE / f"format_{version}"
+    stored, expected = nb.load(folder / f"{kind}.nbo"), json.loads((folder / WENT_ON).read_text())
+    assert (stored.t, stored.names) == (SAVED_AT, list(expected[kind]))
+    for name, figures in went_on(stored, kind).items():
+        for figure, tolerance in {"predictions": 1e-8, "weights": 1e-8, "regret": 1e-3}.items():
+            assert_allclose(figures[figure], expected[kind][name][figure], atol=tolerance)
 
 
 if __name__ == "__main__":
     (folder := HERE / f"format_{FORMAT}").mkdir()
-    for kind in RUNS:
-        begun(kind).save(folder / f"{kind}.nbo")
+    runs = {kind: begun(kind) for kind in RUNS}
+    for kind, run in runs.items():
+        run.save(folder / f"{kind}.nbo")
+    (folder / WENT_ON).write_text(json.dumps({k: went_on(run, k) for k, run in runs.items()}))
