@@ -6,14 +6,14 @@ passing whole arrays doubles the cost of a short row.
 """
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, cast
 
 import numba
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from nbonline.core.compiling import OPTIONS, Function, stamped
+from nbonline.core.compiling import OPTIONS, Function, c_function, stamped
 
 Pointer = Any
 FLOAT, INT = numba.float64, numba.intp
@@ -23,20 +23,21 @@ FLOATS, INDICES = numba.types.CPointer(numba.float64), numba.types.CPointer(numb
 class Routine:
     """A function that returns a float, compiled when its address is first asked for."""
 
-    def __init__(self, function: Callable[..., float], arguments: tuple[Any, ...], **options: Any):
-        self.function, self.arguments, self.options = function, arguments, options
+    def __init__(
+        self, function: Callable[..., float], arguments: tuple[Any, ...], cache: bool = True
+    ) -> None:
+        self.function, self.arguments, self.cache = function, arguments, cache
 
     @cached_property
     def _machine_code(self) -> Any:
-        options = {"cache": True, **OPTIONS, **self.options}
-        return numba.cfunc(FLOAT(*self.arguments), **options)(self.function)
+        return c_function(self.function, FLOAT(*self.arguments), cache=self.cache)
 
     @property
     def address(self) -> int:
         return int(self._machine_code.address)
 
     def __reduce__(self) -> Any:
-        return partial(Routine, **self.options), (self.function, self.arguments)
+        return Routine, (self.function, self.arguments, self.cache)
 
 
 def routine(*arguments: Any) -> Callable[[Callable[..., float]], Routine]:

@@ -13,7 +13,7 @@ import numpy as np
 from numba.experimental import structref
 from numba.extending import intrinsic
 
-from nbonline.core.compiling import OPTIONS, stamped
+from nbonline.core.compiling import compiled
 from nbonline.core.routines import FLOAT, INT
 
 LARGEST = 1e30
@@ -44,7 +44,7 @@ _clear_error = numba.types.ExternalFunction("PyErr_Clear", numba.void())
 
 def entry(function: Callable[..., Any]) -> Any:
     """As `compiled`, but keeping the interpreter's lock, as the C API requires."""
-    return numba.njit(cache=True, **OPTIONS)(stamped(function))
+    return compiled(function, nogil=False)
 
 
 @intrinsic
