@@ -129,6 +129,14 @@ def test_svmlight_files_may_differ_in_width_and_first_index(read):
         read("1 1:1\n1 2:1\n1 2:x\n1 1:1\n", None)
 
 
+@pytest.mark.parametrize("width", [2, 100])
+@pytest.mark.parametrize("namespace", ["", "\t|f"])
+def test_svmlight_with_tabs(read, width, namespace):
+    pairs = "".join(f"\t{k}:{k}.25" for k in range(1, width + 1))
+    (chunk,) = drain(read(f"1{namespace}{pairs}\n-1{namespace}\t2:5\n", None))
+    assert dense(chunk.X).tolist() == [[*np.arange(width) + 1.25], [0, 5, *[0] * (width - 2)]]
+
+
 @pytest.mark.parametrize(
     "spelling", ["", "NA", "n/a", "NaN", "null", "?", "-", "#N/A", "-200", "gone"]
 )

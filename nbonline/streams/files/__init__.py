@@ -1,63 +1,64 @@
 """Files as streams. Each format's module, and its library, is imported on first use."""
 
 import os
-from importlib import import_module
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, TypeAlias
 
-from nbonline.core.errors import DataError
+from nbonline.streams.files.finding import Origin, files_of, origins_of
+from nbonline.streams.files.formats import open_source
 from nbonline.streams.sources.base import Source
 from nbonline.streams.stream import Stream
 
+Readable: TypeAlias = str | os.PathLike[str] | IO[bytes] | IO[str]
 
-def read(path: str | os.PathLike[str], target: str | None = None, **options: Any) -> Stream:
-    """A stream over a CSV, TSV, Parquet, JSON Lines, Excel, ARFF or svmlight file.
 
-    The format is told from the content, and text may be compressed. `target` names the label's
-    column; the other options are those of `Stream`. If the file changes, passing the stream to a
-    run again reads it afresh, and only new rows are learned.
+def read(path: Readable | Sequence[Readable], target: str | None = None, **options: Any) -> Stream:
+    """A stream over CSV, TSV, Parquet, JSON Lines, Excel, ARFF or svmlight files.
+
+    `path` is a file's path, an open file, a pattern such as "sales/*.csv", or a list of those.
+    Several files are one stream: a list's in its order, and a pattern's with day2 before day10.
+
+    The format is told from the content, and a file may be compressed or alone in a zip. `target`
+    names the label's column; the other options are those of `Stream`. If a file changes, or a new
+    one fits the pattern, passing the stream to a run again reads them afresh, and only new rows
+    are learned.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = Path(folder, "sales.csv")
-    ...     _ = path.write_text("Price;Sold\\n1,5;30\\n2,5;21\\n3;14\\n")
-    ...     read(path, target="sold")
-    sales.csv: 3 rows
+    ...     _ = Path(folder, "day1.csv").write_text("Price;Sold\\n1,5;30\\n2,5;21\\n")
+    ...     _ = Path(folder, "day2.csv").write_text("Sold;Price\\n14;3\\n")
+    ...     read(f"{folder}/day*.csv", target="sold")
+    day*.csv (2 files): 3 rows
       Sold      target: numbers; square loss
       Price     standardised by the rows so far, clipped to ±5
       constant  added, always 1
     """
-    if "://" in os.fspath(path):
-        raise DataError(f"read() takes a file on this computer. Download {path} first.")
-    if (file := Path(path).expanduser().absolute()).is_dir():
-        raise DataError(f"{file} is a folder. Stream each of its files in turn.")
-    if not file.is_file():
-        raise FileNotFoundError(f"There is no file {file}.")
-    return FileStream(file, target=target, **options)
+    return FileStream(origins_of(path), target=target, **options)
 
 
 class FileStream(Stream):
-    def _open(self, data: Path, y: None) -> Source:
-        from nbonline.streams.files.formats import format_of
-
-        stamp = _stamp(data)
-        if (kind := format_of(data)) != "excel" and self.options.sheet is not None:
-            raise DataError(
-                f"{data.name} is not a workbook, so it has no sheets. Leave out sheet=."
-            )
-        reader = import_module(f"{__name__}.{kind}")
-        source: Source = reader.open_source(data, self.options)
-        if not source.length and not source.waiting:
-            raise DataError(f"{data.name} has no rows of data.")
-        source.path, self._path, self._stamp, self.title = str(data), data, stamp, data.name
+    def _open(self, data: list[Origin], y: None) -> Source:
+        stamps, files = _stamps(data), files_of(data, self.options.encoding)
+        title = data[0].name + f" … {data[-1].name}" * (len(data) > 1)
+        title += f" ({len(files):,} files)" * (len(files) > 1)
+        source = open_source(files, title, self.options)
+        if all(origin.path for origin in data):
+            source.path = os.pathsep.join(str(origin.path) for origin in data)
+        self._origins, self._stamps, self.title = data, stamps, title
         return source
 
     def refreshed(self) -> Source:
-        if self._path.exists() and _stamp(self._path) != self._stamp:
-            self.source = self._arranged(self._open(self._path, None))
+        try:
+            stamps = _stamps(self._origins)
+        except FileNotFoundError:  # the rows that were read still serve
+            return self.source
+        if stamps and stamps != self._stamps:
+            self.source = self._arranged(self._open(self._origins, None))
         return self.source
 
 
-def _stamp(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_mtime_ns, status.st_size
+def _stamps(origins: list[Origin]) -> list[tuple[Path, int, int]]:
+    """What changes when the files do."""
+    statuses = ((path, path.stat()) for origin in origins for path in origin.matches())
+    return [(path, status.st_mtime_ns, status.st_size) for path, status in statuses]

@@ -6,17 +6,17 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from nbonline.core.errors import DataError
 from nbonline.streams.files import header
+from nbonline.streams.files.file import File
+from nbonline.streams.files.table import Table
 from nbonline.streams.files.text import head, pieces
 from nbonline.streams.rows import SKIP, name_key
-from nbonline.streams.sources.base import Options, Source
-from nbonline.streams.tables.reader import table_source
+from nbonline.streams.sources.base import Options
 from nbonline.streams.tables.sheet import Sheet, unique_names, unnamed
 
 _PLAIN_NUMBER = re.compile(r"(?!0\d\d|\d{16,}$)[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|NA|")
@@ -24,9 +24,9 @@ _SLOW_ROWS = 20_000
 csv.field_size_limit(max(csv.field_size_limit(), 2**24))
 
 
-def open_source(path: Path, options: Options) -> Source:
-    text = head(path)
-    grids = {mark: _first_rows(text, mark, path) for mark in ",;\t| " if mark in text + ","}
+def open_table(file: File, options: Options) -> Table:
+    text = head(file)
+    grids = {mark: _first_rows(text, mark) for mark in ",;\t| " if mark in text + ","}
 
     def merit(mark: str) -> tuple[bool, bool, bool, float]:
         rows = [row for row, _ in grids[mark]]
@@ -44,17 +44,17 @@ def open_source(path: Path, options: Options) -> Source:
     separator = max(grids, key=merit)
     rows, lines = zip(*grids[separator], strict=True)
     if not header.width(rows):
-        raise DataError(f"{path.name} has no rows of data.")
+        raise DataError(f"{file.name} has no rows of data.")
     if options.features is None or header.naming(rows, options.target) is not None:
-        at = header.find_header(rows, options, path.name)
+        at = header.find_header(rows, options, file.name)
         names, skip, sample = rows[at], lines[at], rows[at + 1 :]
     else:
         names, skip, sample = list(options.features), 0, rows
-    layout = Delimited(path, separator, unique_names(names), skip, options, sample)
-    return table_source(layout.sheets, options)
+    layout = Delimited(file, separator, unique_names(names), skip, options, sample)
+    return Table(file.name, layout.sheets)
 
 
-def _first_rows(text: str, separator: str, path: Path) -> list[tuple[list[str], int]]:
+def _first_rows(text: str, separator: str) -> list[tuple[list[str], int]]:
     """Rows, each with the line that it ends on."""
     reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
     return [(row, reader.line_num) for row in islice(reader, header.SEARCHED)]
@@ -62,19 +62,17 @@ def _first_rows(text: str, separator: str, path: Path) -> list[tuple[list[str], 
 
 @dataclass
 class Delimited:
-    path: Path
+    file: File
     separator: str
     names: list[str]
     skip: int
     """The lines before the data."""
     options: Options
-    sample: Sequence[Sequence[str]] = ()
-    quote: str = '"'
-    comment: str | None = None
+    sample: Sequence[Sequence[str]]
 
     def sheets(self) -> Iterator[Sheet]:
         schema = self._schema()
-        for line, piece in pieces(self.path, self.quote.encode()):
+        for line, piece in pieces(self.file, '"'):
             skip = max(0, self.skip - line + 1)
             if (frame := self._quickly(piece, skip, schema)) is not None:
                 yield self._sheet(frame, line + skip + np.arange(len(frame)), {})
@@ -85,7 +83,7 @@ class Delimited:
         """The types to try, or None if the sample shows that the file needs care."""
         cells = [cell for row in self.sample for cell in row]
         regular = self.sample and all(len(row) in (0, len(self.names)) for row in self.sample)
-        if not regular or self.comment:
+        if not regular:
             return None
         commas = self.separator == ";" or self.options.decimal == ","
         commas = commas or bool(re.search(r"\d,\d", "\n".join(cells)))
@@ -125,18 +123,13 @@ class Delimited:
             expected = (len(frame) - blank) * (frame.width - 1)
             if b'"' in body or body.count(self.separator.encode()) != expected:
                 return None
-        return frame
+        # An empty column is not thereby one of numbers: in another file it may hold times.
+        empty = [column.name for column in frame if column.null_count() == len(frame)]
+        return frame.cast(dict.fromkeys(empty, pl.String)) if empty else frame
 
     def _carefully(self, piece: bytes, line: int, skip: int) -> Sheet:
         lines = islice(io.StringIO(piece.decode(), None), skip, None)
-        if self.comment:
-            lines = (
-                re.sub(rf"^{self.comment}.*|\s+{self.comment}[^'\"\n]*$", "", text)
-                for text in lines
-            )  # type: ignore[assignment]
-        reader = csv.reader(
-            lines, delimiter=self.separator, quotechar=self.quote, skipinitialspace=True
-        )
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
         # People leave out a label that is not known yet, and columns without a name.
         optional = {name_key(self.options.target), *map(unnamed, range(1, len(self.names) + 1))}
         least = max(
@@ -158,9 +151,9 @@ class Delimited:
                     frames.append(self._frame(rows))
                     rows = []
         except csv.Error as error:
-            place = f"Line {places[-1]} of {self.path.name}"
+            place = f"Line {places[-1]} of {self.file.name}"
             raise DataError(f"{place} cannot be read ({error}). Check its quotes.") from None
-        if len(places) > 1 and places[-1] - places[-2] > 1 and piece.count(self.quote.encode()) % 2:
+        if len(places) > 1 and places[-1] - places[-2] > 1 and piece.count(b'"') % 2:
             faults[len(places) - 2] = "a quote opens here and never closes. Close or remove it."
         return self._sheet(pl.concat([*frames, self._frame(rows)]), np.array(places[:-1]), faults)
 
@@ -170,5 +163,5 @@ class Delimited:
     def _sheet(self, frame: pl.DataFrame, places: np.ndarray, faults: dict[int, str]) -> Sheet:
         decimal = None if self.separator == ";" else "."
         return Sheet(
-            frame.to_dict(), places, f"line {{}} of {self.path.name}", faults, False, decimal
+            frame.to_dict(), places, f"line {{}} of {self.file.name}", faults, False, decimal
         )

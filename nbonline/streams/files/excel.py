@@ -2,7 +2,6 @@
 
 import logging
 from functools import partial
-from pathlib import Path
 
 import fastexcel
 import numpy as np
@@ -10,22 +9,24 @@ import polars as pl
 
 from nbonline.core.errors import DataError
 from nbonline.streams.files import header
+from nbonline.streams.files.file import File
+from nbonline.streams.files.table import Table
 from nbonline.streams.rows import name_key
-from nbonline.streams.sources.base import Options, Source
-from nbonline.streams.tables.reader import table_source
+from nbonline.streams.sources.base import Options
 from nbonline.streams.tables.sheet import Sheet, unique_names
 
 # It would print a line for each empty column.
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
 
 
-def open_source(path: Path, options: Options) -> Source:
+def open_table(file: File, options: Options) -> Table:
     try:
-        book = fastexcel.read_excel(path.read_bytes())
+        with file.open() as opened:
+            book = fastexcel.read_excel(opened.read())
         grids = {name: _first_rows(book, name) for name in book.sheet_names}
     except fastexcel.FastExcelError:
         raise DataError(
-            f"{path.name} is not a whole, unlocked workbook. If it is a zip archive, unpack it."
+            f"{file.name} is not a whole, unlocked workbook. If it is a zip archive, unpack it."
         ) from None
 
     def merit(name: str) -> tuple[bool, bool]:
@@ -33,18 +34,17 @@ def open_source(path: Path, options: Options) -> Source:
 
     named = [name for name in grids if name_key(name) == name_key(options.sheet or name)]
     if not named:
-        raise DataError(f"{path.name} has no sheet {options.sheet!r}. It has {list(grids)}.")
+        raise DataError(f"{file.name} has no sheet {options.sheet!r}. It has {list(grids)}.")
     name = max(named, key=merit)
     if not header.width(grids[name]):
-        raise DataError(f"{path.name} has no rows of data.")
-    at = header.find_header(grids[name], options, path.name)
+        raise DataError(f"{file.name} has no rows of data.")
+    at = header.find_header(grids[name], options, file.name)
     frame = _cells(book, name, at + 1)
     columns = dict(zip(unique_names(grids[name][at]), frame, strict=False))
-    where = f"row {{}} of sheet {name!r} in {path.name}"
+    where = f"row {{}} of sheet {name!r} in {file.name}"
     sheet = Sheet(columns, at + 2 + np.arange(len(frame)), where, typed=False)
-    source = table_source(lambda: [sheet], options)
-    source.remarks = [*source.remarks, *[f"read from sheet {name!r}"] * (len(grids) > 1)]
-    return source
+    remarks = [f"read from sheet {name!r}"] * (len(grids) > 1)
+    return Table(file.name, partial(list, [sheet]), remarks=remarks)
 
 
 def _cells(book: fastexcel.ExcelReader, name: str, skip: int) -> pl.DataFrame:

@@ -46,5 +46,8 @@ def find_header(rows: Grid, options: Options, file: str) -> int:
             f"Name its {len(rows[at])} columns with features=[...]."
         )
     if options.target is not None:
-        find_column(options.target, [cell.strip() for cell in rows[at]], "target")
+        try:
+            find_column(options.target, [cell.strip() for cell in rows[at]], "target")
+        except DataError as error:
+            raise DataError(f"In {file}, {error}") from None
     return at

@@ -1,61 +1,75 @@
-"""A text file, perhaps compressed, as pieces of UTF-8 that end where a row does."""
+"""A text file as pieces of UTF-8 that end where a row does."""
 
-import bz2
 import codecs
-import gzip
-import lzma
-import zlib
+import io
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, AnyStr
 
 import numpy as np
 
 from nbonline.core.errors import DataError
 from nbonline.streams import limits
+from nbonline.streams.files.charset import encoding_of
+from nbonline.streams.files.file import File
 
-_OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
-_ENCODINGS = ["utf_8", "cp1252", "latin_1"]
+_REMEDY = "Pass the one that it was saved in, such as encoding='cp1252' or encoding='cp1251'."
 
 
-def head(path: Path) -> str:
+def head(file: File | Path) -> str:
     """Enough of the start to find a header in."""
-    return next(pieces(path, size=2**16), (1, b""))[1].decode()
+    file = file if isinstance(file, File) else File(file, file.name)
+    return next(pieces(file, size=2**16), (1, b""))[1].decode()
 
 
-def pieces(path: Path, quote: bytes = b"", size: int = 0) -> Iterator[tuple[int, bytes]]:
+def pieces(file: File, quote: str = "", size: int = 0) -> Iterator[tuple[int, bytes]]:
     """Each piece, with the number of its first line. No piece ends between a pair of `quote`s."""
-    with path.open("rb") as file:
-        opener = _OPENERS.get(file.read(3), open)
-    line, size = 1, size or limits.PIECE_BYTES
+    line = 1
     try:
-        with opener(path, "rb") as file:
-            if file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-                file = codecs.EncodedFile(file, "utf-8", "utf-16")
-            piece = _whole_rows(file, size, quote)
-            while piece:
-                piece = _utf8(piece)
-                yield line, piece
-                line += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
-                piece = _whole_rows(file, size, quote)
-    except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, UnicodeError) as error:
-        raise DataError(f"{path.name} is cut off or damaged ({error}). Fetch it again.") from None
+        for piece in _as_utf8(file, size or limits.PIECE_BYTES, quote):
+            piece = piece.removeprefix(codecs.BOM_UTF8)
+            piece = piece if b"\n" in piece else piece.replace(b"\r", b"\n")
+            yield line, piece
+            line += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+    except UnicodeError as error:
+        place = file.name
+        if isinstance(error, UnicodeEncodeError):
+            line += error.object.count("\n", 0, error.start)
+            place = f"Line {line} of {place}"
+        encoding = file.encoding or file.found_encoding
+        raise DataError(
+            f"{place} is damaged, or its encoding is not {encoding}. {_REMEDY}"
+        ) from None
 
 
-def _whole_rows(file: Any, size: int, quote: bytes) -> bytes:
+def check_encoding(name: str) -> None:
+    try:
+        "".encode(name)
+    except (LookupError, TypeError, ValueError):
+        raise DataError(f"encoding={name!r} names no text encoding. {_REMEDY}") from None
+
+
+def _as_utf8(file: File, size: int, quote: str) -> Iterator[bytes]:
+    # Bytes that do not fit become surrogates, on which encode() fails and says where they are.
+    utf16 = file.magic().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    file.encoding = file.encoding or ("utf-16" if utf16 else None)
+    with file.open() as raw:
+        if file.encoding:  # its lines may not end in the byte that ends them in ASCII
+            with io.TextIOWrapper(raw, file.encoding, "surrogateescape", "\n") as decoded:
+                while text := _whole_rows(decoded, size, quote):
+                    yield text.encode()
+            return
+        while piece := _whole_rows(raw, size, quote.encode()):
+            if not piece.isascii():
+                file.found_encoding = file.found_encoding or encoding_of(piece)
+                piece = piece.decode(file.found_encoding, "surrogateescape").encode()
+            yield piece
+
+
+def _whole_rows(file: IO[AnyStr], size: int, quote: AnyStr) -> AnyStr:
     parts = [file.read(size), file.readline()]
     quotes = sum(part.count(quote) for part in parts if quote and quote in part)
     while quotes % 2 and len(parts) < 1000:  # a lone quote, as in 5", never closes
         parts.append(file.readline())
         quotes += parts[-1].count(quote)
-    return b"".join(filter(None, parts))
-
-
-def _utf8(piece: bytes) -> bytes:
-    if not piece.isascii():
-        from charset_normalizer import from_bytes
-
-        # The first that fits. The "best" takes UTF-8 that is rich in symbols for Windows text.
-        fitting = from_bytes(piece, cp_isolation=_ENCODINGS, threshold=100)
-        piece = str(min(fitting, key=lambda fit: _ENCODINGS.index(fit.encoding))).encode()
-    return piece if b"\n" in piece else piece.replace(b"\r", b"\n")
+    return quote[:0].join(filter(None, parts))
