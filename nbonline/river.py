@@ -27,13 +27,15 @@ class _Online:
         return len(pickle.dumps(self.model))
 
     def _row(self, x: dict[Any, Any]) -> dict[Any, Any]:
-        return {**x, "constant": 1.0} if self.intercept and self.model.takes_indicators else x
+        raw = getattr(self.model, "needs_raw_inputs", False)
+        wanted = self.intercept and self.model.takes_indicators and not raw
+        return {**x, "constant": 1.0} if wanted else x
 
 
 class OnlineRegressor(_Online, base.Regressor):
     """A River regressor that learns with `learner`, by default `GD()`.
 
-    `intercept` adds a feature "constant", though not for experts or portfolios.
+    `intercept` adds a feature "constant", though not for EG, EGU, Winnow or the experts.
 
     >>> from river import datasets, evaluate, metrics, preprocessing
     >>> model = preprocessing.StandardScaler() | OnlineRegressor()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,12 @@ class Schema:
     """The dataset's own loss, or else the one that the type of the labels calls for."""
     index: str | None = None
     """The name of the column that identifies rows."""
+    basis: Literal["given", "inferred", "in doubt"] = "given"
+    """Where `loss` comes from. In doubt, the labels may be classes as well as counts."""
+    scaled: tuple[int, ...] = ()
+    """Where each of `raw_features` stands among `features`, if a table's numbers were scaled."""
+    constant: int | None = None
+    """Where the constant that was added to a table stands among `features`."""
 
     def dump(self) -> Tree:
         return vars(self) | {
@@ -89,6 +95,22 @@ class Chunk:
         if self.checksum is not None:
             del arrays["X"]
         return sum(map(_nbytes, arrays.values())) + 8 * len(self) * (self.checksum is not None)
+
+    @property
+    def unscaled(self) -> Matrix:
+        """The prepared rows with their numbers as they came, for learners that take any units."""
+        if not (at := list(self.schema.scaled)):
+            return self.X
+        if isinstance(self.X, np.ndarray):
+            X = self.X.copy()
+            X[:, at] = self.raw
+            return X
+        from scipy import sparse
+
+        others, numbers = self.X.copy(), sparse.csr_array(self.raw)
+        others.data[np.isin(others.indices, at)] = 0.0
+        columns = np.array(at, np.int32)[numbers.indices]
+        return others + sparse.csr_array((numbers.data, columns, numbers.indptr), self.X.shape)
 
     def part(self, start: int, stop: int) -> "Chunk":
         """A view of some rows, with no checksum."""

@@ -1,7 +1,7 @@
 """Losses: each maps a score z and a label y to a value and a slope."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -51,6 +51,15 @@ class Loss:
         with np.errstate(all="ignore"):
             values = self.value(scores, labels, *self.parameters)
         return values[:, 0] if values.shape[1] == 1 else values.sum(axis=1)
+
+    @property
+    def yardstick(self) -> bytes:
+        """Equal for two losses that charge alike. Names will not do: a user's own may share one."""
+        if self.joint:
+            return self.name.encode()
+        sizes = np.geomspace(1e-6, 1e6, 25)
+        z, y = np.meshgrid(np.r_[-sizes, sizes], [-1.0, 0.0, 1.0, 37.0])
+        return self.labels.encode() + self.values(z.reshape(-1, 1), y.reshape(-1, 1)).tobytes()
 
     def slopes(self, scores: Floats, labels: Floats) -> Floats:
         """The derivative of each row's loss in each of its scores."""
@@ -220,6 +229,15 @@ LOSSES = {
         Loss("zero_one", "signs", lambda z, y, *_: 1.0 * (y * z <= 0), _margin_slope, convex=False),
     ]
 }
+
+
+def told_apart(losses: Iterable[tuple[str, bytes]]) -> dict[tuple[str, bytes], str]:
+    """For each name and yardstick, the name, numbered if another loss came with it before."""
+    found: dict[tuple[str, bytes], str] = {}
+    for name, yardstick in dict.fromkeys(losses):
+        earlier = sum(name == other for other, _ in found)
+        found[name, yardstick] = f"{name} ({earlier + 1})" if earlier else name
+    return found
 
 
 def loss_named(loss: str | Loss, *parameters: float) -> Loss:

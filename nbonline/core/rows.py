@@ -1,8 +1,9 @@
 """Rows as one learner and its comparator see them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from nbonline.core.arrays import Floats, Matrix
@@ -23,7 +24,9 @@ class Rows:
     place: NDArray[Any] | None = None
     """Each row's number in its source, which is the same in every epoch."""
     checksum: Checksum | None = None
-    """That of `X`, if it has yet to be taken."""
+    """For a loop that reads `X` anyway to hand its rows' hashes to; None if they are known."""
+    promised: Floats | None = None
+    """Under late labels, the scores that a mixture's members gave each row when it came."""
 
     def __len__(self) -> int:
         return len(self.Y)
@@ -33,8 +36,16 @@ class Rows:
             return self
         weight = None if self.weight is None else self.weight[start:stop]
         place = None if self.place is None else self.place[start:stop]
+        promised = None if self.promised is None else self.promised[start:stop]
         X = slice_rows(self.X, start, stop)
-        return Rows(X, self.Y[start:stop], weight, self.start + start, place)
+        return Rows(X, self.Y[start:stop], weight, self.start + start, place, promised=promised)
+
+    def scored_from(self, first: int) -> "Rows":
+        """With no weight on the rows that come before row `first` of the run, counted from 0."""
+        if self.start >= first:
+            return self
+        counted = np.arange(self.start, self.start + len(self)) >= first
+        return replace(self, weight=self.weighted(counted.astype(np.float64)))
 
     def weighted(self, values: Floats) -> Floats:
         """One value a row, times that row's sample weight."""

@@ -15,7 +15,7 @@ from typing import Any, Literal
 import numpy as np
 
 from nbonline.core.errors import DataError
-from nbonline.streams import Stream
+from nbonline.datasets.base import Dataset
 
 Place = str | os.PathLike[str] | None
 
@@ -69,7 +69,7 @@ REUTERS = Download(
 )
 
 
-class Images(Stream):
+class Images(Dataset):
     """A stream with its pixels as `X` and its digits as `y`."""
 
     title = "mnist"
@@ -79,7 +79,7 @@ class Images(Stream):
         super().__init__(X, y, **options)
 
 
-class Stories(Stream):
+class Stories(Dataset):
     """A stream with each story's words in `texts`, and all its topics in `topics`."""
 
     title = "reuters"

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from nbonline.core.arrays import Floats, Ints
-from nbonline.streams import Stream
+from nbonline.datasets.base import Dataset
 
 MOST_BITS = 20
 
 
-class Puzzle(Stream):
+class Puzzle(Dataset):
     """A stream of `X` and `y`."""
 
     def __init__(self, X: Floats, y: Ints, **options: Any) -> None:

@@ -5,6 +5,7 @@ Those that come sorted by class are shuffled with `seed`. Further keywords are t
 
 from typing import Any
 
+from nbonline.datasets.base import Dataset
 from nbonline.streams import Stream
 
 
@@ -59,6 +60,6 @@ def _table(name: str, target: str, options: dict[str, Any], **loading: Any) -> S
     found = getattr(datasets, f"load_{name}")(**loading)
     y = found.target_names[found.target] if "target_names" in found else found.target
     columns = dict(zip(found.feature_names, found.data.T, strict=True))
-    stream = Stream(columns | {target: y}, target=target, **options)
+    stream = Dataset(columns | {target: y}, target=target, **options)
     stream.title = name
     return stream

@@ -9,12 +9,12 @@ from typing import Any, Literal
 import numpy as np
 
 from nbonline.core.arrays import Floats
-from nbonline.streams import Stream
+from nbonline.datasets.base import Dataset
 
 Labels = Literal["values", "classes"]
 
 
-class Synthetic(Stream):
+class Synthetic(Dataset):
     """A stream of `X` and `y`, made from `target_weights`."""
 
     def __init__(self, X: Floats, y: Floats, target_weights: Floats, **options: Any) -> None:

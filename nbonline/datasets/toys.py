@@ -6,7 +6,7 @@ import numpy as np
 
 from nbonline.batch.regularisation import Distribution
 from nbonline.core.arrays import Floats
-from nbonline.streams import Stream
+from nbonline.datasets.base import Dataset
 
 
 def curve(x: Floats) -> Floats:
@@ -18,7 +18,7 @@ def curve(x: Floats) -> Floats:
     return np.asarray(np.sin(np.pi * x) + 0.5 * np.cos(2 * np.pi * x))
 
 
-class Sample(Stream):
+class Sample(Dataset):
     """A stream of `X` and `y`, drawn from `distribution`."""
 
     def __init__(self, distribution: Distribution, n: int, seed: int, **options: Any) -> None:

@@ -6,7 +6,7 @@ learner can serve many runs, and snapshot, rewind and save are one mechanism.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import MISSING, fields
 from functools import cached_property
 from itertools import pairwise
@@ -61,8 +61,12 @@ class Learner(ABC):
     """What `read` is padded with, on rows from before a feature joined."""
     has_linear_rivals: ClassVar[bool] = True
     """Whether a linear predictor can pay its loss, as `against="linear"` needs."""
+    takes_any_units: ClassVar[bool] = False
+    """Whether it needs no scaling, and so gets a table's numbers as they came."""
     takes_pairs: ClassVar[bool] = False
     takes_sample_weights: ClassVar[bool] = False
+    promises: ClassVar[int] = 0
+    """How many scores `scores_ahead` leaves in `Rows.promised` for each output of each row."""
     checks_rows: ClassVar[bool] = False
     """Whether it stops at a row that is not finite, so that the stream need not look first."""
     advice: ClassVar[str] = ""
@@ -88,7 +92,11 @@ class Learner(ABC):
 
     def read(self, chunk: Chunk) -> Matrix:
         """Its inputs. May raise `BadRow`, or `DataError` for a stream that it cannot take."""
-        return chunk.X
+        return chunk.unscaled if self.takes_any_units else chunk.X
+
+    def check_columns(self, sample: Callable[[], Chunk | None]) -> None:
+        """Refuse columns that do not suit it, before any is learned. `sample` gives a few rows."""
+        return
 
     # How it learns
 
@@ -102,6 +110,10 @@ class Learner(ABC):
             f"{self!r} cannot take a feature or class that appears late. "
             "Give the data as a table or a file, so that all are known from the start."
         )
+
+    def template(self, state: State, task: Task) -> State:
+        """Arrays of the shapes that a saved `state` must have, where those follow the rows."""
+        return self.initial(task)
 
     def copy(self, state: State) -> State:
         """A state that `learn` may change. Each chunk starts from one, so a step can be undone."""
@@ -133,12 +145,15 @@ class Learner(ABC):
     def scores(self, state: State, X: Matrix, task: Task) -> Floats:
         """Score rows, (n, outputs), learning nothing."""
 
-    def scores_ahead(self, state: State, rows: Rows, X: Matrix, task: Task) -> Floats:
-        """Learn each row, and after it score that row of X: what late labels call for."""
-        scores = np.empty(rows.Y.shape)
-        for i in range(len(rows)):
+    def scores_ahead(self, state: State, rows: Rows, lead: int, task: Task) -> Floats:
+        """Learn each row, and then score the one `lead` rows on: what late labels call for.
+
+        The last `lead` rows are only scored, and the first `lead` are only learned.
+        """
+        scores = np.empty(rows.Y[lead:].shape)
+        for i in range(len(scores)):
             self.learn(state, rows.part(i, i + 1), task, NO_MARKS)
-            scores[i] = self.scores(state, X[i : i + 1], task)
+            scores[i] = self.scores(state, rows.X[i + lead : i + lead + 1], task)
         return scores
 
     def transform(self, state: State, X: Matrix, dimensions: int | None) -> Floats:

@@ -27,8 +27,6 @@ class Task:
     outputs: int
     """Scores a row: the number of classes under softmax loss, otherwise one."""
     schema: Schema
-    delay: int = 0
-    """In `scores_ahead`, how many rows lie between the one learned and the one scored."""
 
 
 @dataclass(frozen=True)

@@ -103,6 +103,18 @@ def decoded(scores: Floats, task: Task) -> NDArray[Any]:
     return np.asarray(classes[np.minimum(side, len(classes) - 1)])
 
 
+def both_classes(task: Task) -> tuple[Any, ...]:
+    """The negative and the positive class, with a stand-in for one that has not been seen."""
+    schema, low = task.schema, -1 if task.loss.name == "tanh" else 0
+    if not predicts_classes(task.loss, schema) or not schema.classes:
+        return low, 1
+    first, *rest = schema.classes
+    if not rest and not isinstance(first, str):
+        rest = [not first if isinstance(first, bool) else low if first == 1 else 1]
+    both = (first, *rest, None)[:2]
+    return both if schema.positive else both[::-1]
+
+
 def counts_mistakes(task: Task) -> bool:
     return task.loss.labels == "signs" or predicts_classes(task.loss, task.schema)
 

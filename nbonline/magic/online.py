@@ -3,6 +3,7 @@
 import argparse
 import keyword
 import math
+import re
 from typing import Any
 
 from IPython.core import magic_arguments
@@ -87,7 +88,10 @@ class OnlineMagics(Magics):
         """
         __tracebackhide__ = True
         options = magic_arguments.parse_argstring(self.online, line)
-        names = options.show and [n for word in options.show for n in word.split(",") if n]
+        # Spaces and commas part the panels, but not the columns in weights[price, day].
+        names = options.show and re.findall(
+            r"[^\s,[]+(?:\[.*?\](?![^\s,]))?", " ".join(options.show)
+        )
         if cell is None:
             return self._explore(options, names)
         source, filename = body.prepare(self.shell, cell)
@@ -139,13 +143,23 @@ class OnlineMagics(Magics):
 
     # A rewritten body calls these two.
 
-    def stream(self, name: str, /, data: Any = None, rows: int | None = None, **other: Any) -> None:
+    def stream(
+        self,
+        name: str,
+        /,
+        data: Any = None,
+        rows: int | None = None,
+        new: bool = False,
+        **other: Any,
+    ) -> None:
         __tracebackhide__ = True
         if other:
             given = ", ".join(f"{option}=..." for option in other)
-            raise TypeError(f"stream takes data and rows=. Try stream(Stream(data, {given})).")
+            raise TypeError(
+                f"stream takes data, rows= and new=. Try stream(Stream(data, {given}))."
+            )
         # A function that the cell defined may be called after the cell has ended.
-        (self._screens.get(name) or self._history(name).run).stream(data, rows)
+        (self._screens.get(name) or self._history(name).run).stream(data, rows, new)
 
     def offer(self, name: str, variable: str, value: object) -> None:
         __tracebackhide__ = True

@@ -13,7 +13,7 @@ from nbonline.views.dashboard import Dashboard
 from nbonline.views.player import Player, Stopped
 from nbonline.views.plots import Slot
 
-COMPILING = "Compiling the loops. This happens once: they are kept on disk."
+COMPILING = "Compiling the loops. They are kept on disk if there is room."
 
 
 class Screen(event.Listener):
@@ -35,10 +35,10 @@ class Screen(event.Listener):
             self._stack.enter_context(event.install_listener("numba:compile", self))
         return self
 
-    def stream(self, data: Any = None, rows: int | None = None) -> None:
+    def stream(self, data: Any = None, rows: int | None = None, new: bool = False) -> None:
         __tracebackhide__ = True
         if data is not None:
-            self.run.attach(data)
+            self.run.attach(data, new)
         if rows != 0 and not self._streamed:
             if kernel.attended():
                 self._stack.enter_context(self._player.cell(self._speed, self._paused))
@@ -46,7 +46,7 @@ class Screen(event.Listener):
             else:
                 self.run.panels(self.names)  # A misspelt name should fail before the work.
             self._streamed = True
-        self.run.stream(rows=rows)
+        self.run.stream(rows=rows, new=new and data is None)
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
         __tracebackhide__ = True

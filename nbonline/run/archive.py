@@ -1,19 +1,23 @@
 """The file that a run is saved in: a zip of one JSON document and plain NumPy arrays."""
 
+import glob
 import json
 import os
 import secrets
 import shutil
+import sys
 import zipfile
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from nbonline.core.arrays import Tree
+from nbonline.run import migration
 
-FORMAT = 1
+FORMAT = 2
 _DOCUMENT = "nbonline.json"
 
 
@@ -24,9 +28,12 @@ def write(path: str | os.PathLike[str], tree: Tree) -> None:
         raise FileNotFoundError(f"There is no folder {path.parent} to save in.")
     arrays: dict[int, tuple[str, Any]] = {}
     document = json.dumps({"format": FORMAT, "run": _packed(tree, arrays)})
+    _remove_abandoned_drafts(path)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:
         with open(draft, "xb") as file:
+            with suppress(OSError):  # some network drives have no locks
+                _lock(file)
             if path.exists():
                 shutil.copymode(path, draft)
             with zipfile.ZipFile(file, "w", compresslevel=1) as archive:
@@ -44,21 +51,48 @@ def write(path: str | os.PathLike[str], tree: Tree) -> None:
         draft.unlink(missing_ok=True)
 
 
+def _remove_abandoned_drafts(path: Path) -> None:
+    """Those of saves that were killed. One that is still being written is locked."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.part"):
+        with suppress(OSError):
+            with draft.open("rb") as file:
+                _lock(file)
+            draft.unlink()
+
+
+def _lock(file: IO[bytes]) -> None:
+    if sys.platform != "win32":  # there, a file that is open cannot be removed anyway
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
 def read(path: str | os.PathLike[str]) -> Tree:
-    try:
-        with zipfile.ZipFile(Path(path).expanduser()) as archive:
-            document = json.loads(archive.read(_DOCUMENT))
-            if document["format"] <= FORMAT:
-                return _unpacked(document["run"], archive, {})
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
-        raise damaged(path) from error
+    with (
+        Path(path).expanduser().open("rb") as file,
+        reading(path),
+        zipfile.ZipFile(file) as archive,
+    ):
+        document = json.loads(archive.read(_DOCUMENT))
+        if document["format"] <= FORMAT:
+            tree = _unpacked(document["run"], archive, {})
+            return migration.from_format_1(tree) if document["format"] == 1 else tree
     raise ValueError(
         f"{path} was saved by a later nbonline, in format {document['format']}. Upgrade."
     )
 
 
-def damaged(path: str | os.PathLike[str]) -> ValueError:
-    return ValueError(f"{path} is not a saved nbonline run, or it is cut off or damaged.")
+@contextmanager
+def reading(path: str | os.PathLike[str], passing: Any = ()) -> Iterator[None]:
+    """Damage can trip any library in any way, so every error but those `passing` means that."""
+    try:
+        yield
+    except passing:
+        raise
+    except Exception as error:
+        raise ValueError(
+            f"{path} is not a saved nbonline run, or it is cut off or damaged."
+        ) from error
 
 
 def _packed(node: Any, arrays: dict[int, tuple[str, Any]]) -> Any:

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from nbonline.core.chunk import Chunk
-from nbonline.core.errors import DataError
+from nbonline.core.chunk import Chunk, Schema
+from nbonline.core.errors import NEW_RUN, DataError
+from nbonline.core.losses import loss_named
 from nbonline.learners.base import BadRow, Learner
 from nbonline.run.interrupts import deferred
 from nbonline.streams import Adversary, Stream
 from nbonline.streams.feed import Feed
-from nbonline.tracks.history import History
+from nbonline.tracks.history import SAMPLE, History
 from nbonline.tracks.record import Record
 from nbonline.tracks.reference import Against
 from nbonline.tracks.track import Track
@@ -63,7 +64,7 @@ class Race:
             return self.feed.remaining
         return None if self.adversary.rows is None else max(self.adversary.rows - self.history.t, 0)
 
-    def attach(self, data: Stream | Adversary) -> None:
+    def attach(self, data: Stream | Adversary, new: bool = False) -> None:
         if self.history.t and isinstance(data, Adversary) != self.duelling:
             raise DataError("An Adversary and a stream cannot share a run. Start a new run.")
         if isinstance(data, Adversary):
@@ -71,20 +72,57 @@ class Race:
             return
         # Until a row is learned, other data is a fresh start.
         feed = self.feed.copy() if self.history.t or data is self.feed.stream else Feed()
-        feed.attach(data)
-        if self.history.t and feed.delay != self.history.delay:
-            raise DataError(f"This run has delay={self.history.delay}. Give the data the same.")
-        if not self.history.t and feed.schema is not None:
-            history = replace(self.history, delay=feed.delay)
-            begun = [
-                Record.begin(t.learner, feed.schema, self.against, history)
-                for t in self.tracks.values()
-            ]
-            self.history = history
-            for track, record in zip(self.tracks.values(), begun, strict=True):
-                track.reset(record)
+        feed.attach(data, new)
+        before, schema = self.feed.schema, feed.schema
+        assert schema is not None
+        if not self.history.t or before is None:
+            history = self.history.delayed(feed.delay)
+            learners = [track.learner for track in self.tracks.values()]
+            self._restart(history, [self._begin(one, feed, history) for one in learners])
+        elif not _same_loss(before, schema):
+            self._relearn(before, schema, feed)
+        elif before.basis == "in doubt" != schema.basis:
+            self.history = self.history.relabelled(schema, afresh=False)
         self.adversary, self.duelling = None, False
         self._use(feed)
+
+    def _begin(self, learner: Learner, feed: Feed, history: History) -> Record:
+        """A learner's record before the first of the rows that are kept, or else of the feed's."""
+        schema = history.chunks[0].schema if history.t else feed.schema
+        assert schema is not None
+        record = Record.begin(learner, schema, self.against, history)
+        learner.check_columns(history.sample if history.t else partial(feed.preview, SAMPLE))
+        return record
+
+    def _relearn(self, before: Schema, schema: Schema, feed: Feed) -> None:
+        """Learn the kept rows afresh, as the loss that was inferred from them has given way."""
+        old, now = (loss_named(each.loss or "").name for each in (before, schema))
+        if self.history.kept < self.history.t:
+            raise DataError(
+                f"This data calls for {now} loss in place of {old}, but the rows so far were not "
+                f"kept to be learned afresh. Give the first data loss={now!r}, and {NEW_RUN}."
+            )
+        self.history.verify(0, self.history.t)
+        history, records = self.history.relabelled(schema, afresh=True), []
+        for name, track in self.tracks.items():
+            rates = [
+                *track.current.earlier_rates,
+                (history.t, getattr(track.learner, "rate", None)),
+            ]
+            try:
+                records.append(self._begin(track.learner, feed, history).replayed(history.t, rates))
+            except BadRow as bad:
+                raise DataError(f"This data does not suit {name}: {bad.problem}") from None
+        self._restart(history, records)
+        feed.remark(
+            f"Later labels called for {now} loss in place of {old}, "
+            f"so the first {history.t:,} rows were learned afresh."
+        )
+
+    def _restart(self, history: History, records: list[Record]) -> None:
+        self.history = history
+        for track, record in zip(self.tracks.values(), records, strict=True):
+            track.reset(record)
 
     def _use(self, feed: Feed) -> None:
         self.feed = feed
@@ -99,10 +137,10 @@ class Race:
                 track.record = self._duel(track, t, self.adversary)
         elif history.t:
             history.require(history.t, purpose)
-            first = Record.begin(learner, history.chunks[0].schema, self.against, history)
-            track.record = first.replayed(history.t, [(history.t, getattr(learner, "rate", None))])
+            first = self._begin(learner, self.feed, history)
+            track.record = first.replayed(history.t, first.rates)
         elif self.feed.schema is not None:
-            track.record = Record.begin(learner, self.feed.schema, self.against, history)
+            track.record = self._begin(learner, self.feed, history)
         return track
 
     def advance(self, limit: int) -> int:
@@ -142,7 +180,7 @@ class Race:
         history, records = self.history.after(chunk), []
         for name, track in self.tracks.items():
             try:
-                records.append(current(track).after(chunk, history))
+                records.append(track.current.after(chunk, history))
             except BadRow as bad:
                 if bad.position:
                     return bad.position
@@ -150,6 +188,7 @@ class Race:
             if chunk.checksum and chunk.checksum.first_bad >= 0:
                 return len(chunk)  # for the feed to check, and to name the row
         self._commit(history, records)
+        self.feed.keep()
         return 0
 
     def _advance_duels(self) -> int:
@@ -172,7 +211,7 @@ class Race:
             track.reset(begin(adversary.schema(adversary.d, np.zeros(1))))
         schema = track.begun.view.task.schema if t else None
         chunk = adversary.row(t, track.weights if t or adversary.d else None, schema)
-        record = current(track) if t else begin(chunk.schema)
+        record = track.current if t else begin(chunk.schema)
         try:
             return record.after(chunk, record.history.after(chunk))
         except BadRow as bad:
@@ -195,7 +234,7 @@ class Race:
     def rewind(self, bookmark: Bookmark) -> None:
         # A rate assigned since the last row is the user's latest word, and stands.
         assigned = [
-            t.learner for t in self.tracks.values() if t.record and current(t) is not t.record
+            t.learner for t in self.tracks.values() if t.record and t.current is not t.record
         ]
         self.tracks = {name: track for name, (track, *_) in bookmark.tracks.items()}
         for track, learner, rate, record in bookmark.tracks.values():
@@ -208,10 +247,8 @@ class Race:
         self._use(bookmark.feed.copy())
 
 
-def current(track: Track) -> Record:
-    """The track's record, at whatever rate the user's learner has now."""
-    record, rate = track.begun, getattr(track.learner, "rate", None)
-    return record if rate == getattr(record.view.learner, "rate", None) else record.at_rate(rate)
+def _same_loss(one: Schema, other: Schema) -> bool:
+    return one.loss is other.loss or loss_named(one.loss or "") == loss_named(other.loss or "")
 
 
 def _located(bad: BadRow, before: int, who: str) -> DataError:

@@ -18,7 +18,7 @@ from nbonline.run import archive, saving
 from nbonline.run.race import Bookmark, Race
 from nbonline.streams import Adversary, Stream
 from nbonline.streams.feed import Feed
-from nbonline.tracks import export, panels, reference
+from nbonline.tracks import export, panels, reference, storage
 from nbonline.tracks.history import KEEP, History
 from nbonline.tracks.summary import Summary, summarise
 from nbonline.tracks.track import Track
@@ -31,7 +31,10 @@ if TYPE_CHECKING:
     from nbonline.views.dashboard import Dashboard
 
 Names = Sequence[str] | str | None
-AT_THE_END = "The data is at its end, and no row is learned twice. Pass epochs= for more passes."
+AT_THE_END = (
+    "The data is at its end, and no row is learned twice. "
+    "Pass epochs= for more passes, or new=True if these rows only look like earlier ones."
+)
 
 
 class Run:
@@ -123,8 +126,8 @@ class Run:
         self._race.warn({name: track})
         self._moved()
 
-    def attach(self, data: Stream | Adversary) -> None:
-        """Take the next rows from `data`. Data that the run has seen goes on from where it was."""
+    def attach(self, data: Stream | Adversary, new: bool = False) -> None:
+        """Take the next rows from `data`. Those that it has met are passed over, unless `new`."""
         if not isinstance(data, Stream | Adversary):
             if callable(data):
                 raise TypeError("Expected a stream, not a function. Call it: add ().")
@@ -132,14 +135,21 @@ class Run:
                 f"Expected a stream, not a {type(data).__name__}. "
                 "Wrap it: Stream(X, y), Stream(frame, target=...) or read(path, target=...)."
             )
-        self._race.attach(data)
+        self._race.attach(data, new)
 
-    def stream(self, data: Stream | Adversary | None = None, rows: int | None = None) -> None:
-        """Learn the next `rows` rows, or all that are left, of `data` or of the data so far."""
+    def stream(
+        self, data: Stream | Adversary | None = None, rows: int | None = None, new: bool = False
+    ) -> None:
+        """Learn the next `rows` rows, or all that are left, of `data` or of the data so far.
+
+        `new=True` says that every row of `data` is new, even if it repeats earlier ones.
+        """
         if rows is not None and (not isinstance(rows, Integral) or rows < 0):
             raise ValueError(f"rows must be a whole number from zero up, not {rows!r}.")
         if data is not None:
-            self.attach(data)
+            self.attach(data, new)
+        elif new:
+            raise ValueError("new=True goes with the data that is new: stream(data, new=True).")
         before = self.t
         try:
             if rows != 0:
@@ -252,7 +262,7 @@ class Run:
 
     def forecast(self) -> "DataFrame":
         """Each learner's prediction for the last rows that lack a label; with an index, for all."""
-        return export.forecasts(self._race.tracks, self._race.feed.pending())
+        return export.forecasts(self._race.tracks, self._race.feed.pending(), self.total == self.t)
 
     def save(self, path: str | os.PathLike[str], rows: bool = True) -> None:
         """Write the run to one file, for `load`. With `rows=False` the kept rows stay out of it."""
@@ -275,8 +285,6 @@ def load(path: str | os.PathLike[str], learners: Mapping[str, Learner] | None = 
     100
     """
     tree, run = archive.read(path), Run()
-    try:
+    with archive.reading(path, passing=storage.Undeclared):
         run._race = saving.restore(tree, learners or {})
-    except (KeyError, TypeError, AttributeError, IndexError) as error:
-        raise archive.damaged(path) from error
     return run

@@ -2,10 +2,12 @@
 
 import copy
 from collections.abc import Mapping
+from dataclasses import replace
 
 from nbonline.core.arrays import Tree
 from nbonline.learners.base import Learner
-from nbonline.run.race import Race, current
+from nbonline.run import soundness
+from nbonline.run.race import Race
 from nbonline.streams.feed import Feed
 from nbonline.tracks import storage
 from nbonline.tracks.track import Track
@@ -15,7 +17,7 @@ def dump(race: Race, rows: bool) -> Tree:
     tracks = []
     for name, track in race.tracks.items():
         track.learner.check_storable(name)
-        record = track.record and current(track)
+        record = track.record and track.current
         # Against an adversary each learner has rows of its own.
         own = record and race.duelling and storage.dump_history(record.history, rows)
         tracks.append(
@@ -52,4 +54,9 @@ def restore(tree: Tree, supplied: Mapping[str, Learner]) -> Race:
             track.record = storage.restore_record(
                 saved["record"], own, race.against, rows or history
             )
+    soundness.check(race)
+    for track in race.tracks.values():
+        if (record := track.record) and record.lag:
+            # In format 1, Auto's own state was not that of the model which was scored.
+            track.record = replace(record, state=record.lag.caught_up(record.view))
     return race

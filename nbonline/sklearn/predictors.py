@@ -34,7 +34,7 @@ class OnlineEstimator(HoldsLearner):
         *,
         fit_intercept: bool = True,
         epochs: int = 1,
-        shuffle: bool = False,
+        shuffle: bool | None = None,
         random_state: Any = None,
     ) -> None:
         self.learner = learner
@@ -93,9 +93,11 @@ class OnlineEstimator(HoldsLearner):
                 f"{self._learner()!r} first learns at row {needed:,}, and would get only "
                 f"{self.epochs * len(y):,}. Pass epochs=, or lower its every= or batch=."
             )
-        fitted, random = self._begin(X.shape[1]), check_random_state(self.random_state)
+        unasked = self.shuffle is None and _sorted_by_label(y)
+        seed = 0 if unasked and self.random_state is None else self.random_state
+        fitted, random = self._begin(X.shape[1]), check_random_state(seed)
         for _ in range(self.epochs):
-            if self.shuffle:
+            if self.shuffle or unasked:
                 order = random.permutation(len(y))
                 X, y, weight = X[order], y[order], None if weight is None else weight[order]
             fitted = self._after(fitted, X, y, weight)
@@ -138,11 +140,20 @@ class OnlineEstimator(HoldsLearner):
         return tags
 
 
+def _sorted_by_label(y: NDArray[Any]) -> bool:
+    """Whether each label's rows stand together, so that a pass in order learns the last best."""
+    runs = 1 + np.count_nonzero(y[1:] != y[:-1])
+    if 1 < runs <= len(y) / 2:
+        return bool(runs == len(np.unique(y)))
+    # A handful of numbers can be in order by chance.
+    return bool(runs >= 10 and ((y[1:] >= y[:-1]).all() or (y[1:] <= y[:-1]).all()))
+
+
 class OnlineRegressor(RegressorMixin, OnlineEstimator):
     """A scikit-learn regressor that learns row by row with `learner`, by default `GD()`.
 
     `partial_fit` goes on from the rows so far. `fit` starts afresh and makes `epochs` passes, in
-    the order given unless `shuffle` is set. `fit_intercept` adds a constant input, which learners
+    the order given, unless `shuffle` is set or they are sorted by label. `fit_intercept` adds a constant input, which learners
     that take their inputs raw (EG, EGU, Winnow and the experts) do not see.
 
     >>> import nbonline as nb

@@ -1,9 +1,12 @@
 """What a stream's repr says: its rows, its labels, and what is done to each column."""
 
 import textwrap
+from dataclasses import replace
 
+from nbonline.core.chunk import Schema
 from nbonline.core.errors import DataError
 from nbonline.streams.encoding.labels import survey, surveyed
+from nbonline.streams.encoding.task import may_be_classes
 from nbonline.streams.sources.base import Column, Source
 
 _SHOWN = 40
@@ -44,11 +47,13 @@ def describe(title: str, source: Source, loss: object, settings: list[str]) -> s
         lines[2 * _SHOWN :] = [("…", "and more")]
     if source.names is None and prepare:
         lines.append(("constant", "added, always 1"))
+    scaled = prepare and any(column.kind == "number" for column in source.columns.values())
+    unscaled = ["Auto, RLS and Forward take any units, and get the numbers as they are."] * scaled
     width = min(30, max((len(name) for name, _ in lines), default=0))
     waiting = [f"rows at the end that await their label: {source.waiting:,}"] * bool(source.waiting)
     head = ", ".join([f"{title}: {size}", *settings])
     table = [f"{name:<{width}}  {text}" for name, text in lines]
-    return "\n  ".join([head, *table, *waiting, *source.remarks])
+    return "\n  ".join([head, *table, *unscaled, *waiting, *source.remarks])
 
 
 def _target(source: Source, loss: object) -> str:
@@ -59,6 +64,9 @@ def _target(source: Source, loss: object) -> str:
         return f"target: {error}"
     classes, own = found.get("classes", ()), found.get("loss", "square")
     what = "numbers" if own == "square" else f"classes {_some([repr(c) for c in classes])}"
+    schema = replace(Schema((), ()), **found)
+    if loss is None and may_be_classes(schema, (source.length or 0) // source.epochs):
+        return "target: classes or counts; say which with loss='softmax' or loss='square'"
     if y is not None and y.dtype == object and (y != source.labels()).any():
         what += _MERGED
     return f"target: {what}; {getattr(loss, 'name', loss) or own} loss"

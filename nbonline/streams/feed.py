@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,23 +12,23 @@ import numpy as np
 from nbonline.core.arrays import Ints, Tree
 from nbonline.core.chunk import Chunk, Schema, join
 from nbonline.core.errors import DataError
-from nbonline.streams import cursors, resuming
-from nbonline.streams.cursors import Cursor
 from nbonline.streams.encoding.encoder import Encoder
-from nbonline.streams.ledger import Ledger
 from nbonline.streams.place import Block, Place
 from nbonline.streams.rows import Rows, gaps
+from nbonline.streams.seen import Seen
+from nbonline.streams.seen.log import Match
 from nbonline.streams.sources.arranged import Arranged
 from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.sources.iterables import EXHAUSTED, IterableSource, Tap
 from nbonline.streams.sources.questions import open_questions
 from nbonline.streams.stream import Stream
+from nbonline.streams.terms import Terms, agreed
 
 _TAPS = 16
 
 
 class Feed:
-    """A run's encoder and cursors. All that it holds is immutable, so a copy is cheap.
+    """A run's encoder, and the rows it has met. All that it holds is immutable, so a copy is cheap.
 
     >>> feed = Feed()
     >>> feed.attach(Stream(np.eye(3), [1.0, 2.5, 4.0]))
@@ -41,12 +42,17 @@ class Feed:
         self._place = Place()
         self._block: Block | None = None
         self._used = 0
-        self._shelf: tuple[Cursor, ...] = ()
+        self._seen = Seen()
+        """The rows met before the present data was attached."""
+        self._terms: Terms = {}
+        self._passed_over = 0
         self._taps: dict[int, Tap] = {}
         """The latest iterables, by identity, with the rows drawn from them but not used."""
         self._spelling = Options().spelling()
         """How the latest data wrote gaps, numbers and dates, which rows to predict on will too."""
-        self._changes: tuple[str, ...] = ()
+        self._remarks: tuple[str, ...] = ()
+        self._unseen: set[tuple[str, str]] = set()
+        """The categories that `predict` has warned of. Copies of a feed share it."""
         self._stride = 0
         """After a chunk is cut short, how many rows to try next; 0 for any number."""
 
@@ -55,6 +61,10 @@ class Feed:
         if self._block and self._used:
             return self._block.chunk.schema
         return self._place.encoder.schema if self._place.encoder else None
+
+    @property
+    def encoder(self) -> Encoder | None:
+        return self._place.encoder and self._encoder()
 
     @property
     def remaining(self) -> int | None:
@@ -67,27 +77,28 @@ class Feed:
     def delay(self) -> int:
         return self.stream.delay if self.stream else 0
 
-    def attach(self, stream: Stream) -> None:
-        """Make `stream` current. Data that the run has met continues where it stopped."""
+    def attach(self, stream: Stream, new: bool = False) -> None:
+        """Make `stream` current, and pass over rows that the run has met unless all are `new`."""
         self._settle()
-        place, source = self._place, self._tapped(stream.refreshed())
-        if place.encoder is None:
-            encoder = Encoder.plan(source, stream.loss)
-        else:
-            encoder = place.encoder.fitted_to(source)
-        cursor, shelf, ledger, changed = place.cursor, self._shelf, place.ledger, list[str]()
-        if not (source is self._source and cursor and cursor.still_fits(source)):
-            cursor, shelf = None, cursors.shelve(shelf, cursor)
-            if source.length is not None:
-                source, cursor, shelf, ledger, changed = resuming.resume(source, shelf, ledger)
-        if changed:
-            self._report(changed)
-        position = cursor.rows if cursor else 0
+        source, cursor = self._tapped(stream.refreshed()), self._place.cursor
+        terms, before = agreed(self._terms, stream), self._place.encoder
+        encoder = before.fitted_to(source) if before else Encoder.plan(source, stream.loss)
+        seen, passed_over, changed = self._seen, 0, Match().changed
+        midway = cursor and cursor.source.token == source.token and self.remaining
+        if new or not (cursor and midway and cursor.still_fits()):
+            seen, cursor = seen.after(cursor), None
+            if isinstance(source, Arranged):
+                cursor, passed_over, changed = seen.open(source, stream.new, anew=new)
+        source = cursor.source if cursor else source
+        if before:
+            coming = ((source.length or 0) - (cursor.position if cursor else 0)) // source.epochs
+            encoder = encoder.for_labels(source, stream.loss, coming)
+        if cursor and len(changed):
+            self._report(cursor.source.inner, changed)
+        self._place = replace(self._place, encoder=encoder, cursor=cursor)
+        self.stream, self._source, self._seen, self._terms = stream, source, seen, terms
+        self._passed_over += passed_over
         self._stride = 16 if source.length is None else 0
-        self._place = replace(
-            place, encoder=encoder, position=position, cursor=cursor, ledger=ledger
-        )
-        self.stream, self._source, self._shelf = stream, source, shelf
         self._spelling = source.options.spelling()
 
     def take(self, limit: int, trust: bool = False) -> Chunk | None:
@@ -104,6 +115,20 @@ class Feed:
         self._used = min(len(chunk), start + limit)
         self._tell_source()
         return chunk if self._used - start == len(chunk) else chunk.part(start, self._used)
+
+    def keep(self) -> None:
+        """Hear that the rows taken were learned: hash them now, as the user may refill an array."""
+        if self._block and self._used == len(self._block.chunk):
+            self._settle()
+
+    def preview(self, limit: int) -> Chunk | None:
+        """Some of the next rows, which stay next: of a one-shot source only one, not to wait."""
+        feed = self.copy()
+        with suppress(DataError):  # a bad row is reported when its turn comes
+            if chunk := feed.take(1 if self.remaining is None else limit):
+                feed.give_back(chunk, 0)
+                return chunk
+        return None
 
     def give_back(self, chunk: Chunk, used: int) -> None:
         """Stand as if only the first `used` rows of the chunk just taken had been."""
@@ -122,7 +147,8 @@ class Feed:
 
     def encode(self, X: Any) -> Chunk:
         """Rows to predict on, prepared by the statistics so far."""
-        return _as_one(self.encoded(X))
+        chunks = list(self.encoded(X))
+        return chunks[0] if len(chunks) == 1 else join(chunks)
 
     def encoded(self, X: Any) -> Iterator[Chunk]:
         """The same, a block at a time."""
@@ -134,21 +160,24 @@ class Feed:
             source = open_questions(X, Options(**self._spelling), encoder.kinds, d)
         if source.length is None:
             raise DataError("Predicting would use up this iterator. Pass a list of its rows.")
-        return _applied(encoder, source, source.blocks(0, source.length + source.waiting))
+        return self._applied(source, source.blocks(0, source.length + source.waiting))
 
-    def pending(self) -> Chunk | None:
+    def pending(self) -> list[Chunk]:
         """The rows that have no label yet: those at the end or, with an index, all of them."""
-        if (source := self._source) is None:
+        if self._source is None:
             raise ValueError("The run has no data to find unlabelled rows in. Stream some first.")
-        while isinstance(source, Arranged):
-            source = source.inner
-        if source.length is None or source.target is None:
-            return None
-        start, blocks = source.length if source.index is None else 0, []
-        for rows in source.blocks(start, source.length + source.waiting):
+        if not isinstance(self._source, Arranged) or self._source.target is None:
+            return []
+        source, length, blocks = self._source.inner, self._source.inner.length or 0, []
+        for rows in source.blocks(length if source.index is None else 0, length + source.waiting):
             if rows.y is not None and rows.y.ndim == 1 and (blank := gaps(rows.y)).any():
                 blocks.append(rows[np.flatnonzero(blank)])
-        return _as_one(_applied(self._encoder(), source, blocks)) if blocks else None
+        # Under late labels these are the rows of the backtest, each scaled by those before it.
+        return list(self._applied(source, blocks, in_turn=bool(self.delay)))
+
+    def remark(self, note: str) -> None:
+        """Add a line to the notes, which keep the last ten."""
+        self._remarks = (*(other for other in self._remarks[-9:] if other != note), note)
 
     def notes(self) -> list[str]:
         """What the user should know about rows that were not learned."""
@@ -161,10 +190,15 @@ class Feed:
                 "had no label and were skipped",
             ),
             (place.skipped, "was skipped on request", "were skipped on request"),
+            (
+                self._passed_over,
+                "was passed over, as the run had met it before",
+                "were passed over, as the run had met them before",
+            ),
             (waiting, "at the end awaits its label", "at the end await their labels"),
         ]
         said = [f"1 row {one}" if n == 1 else f"{n:,} rows {many}" for n, one, many in counts if n]
-        return [*said, *self._changes]
+        return [*said, *self._remarks]
 
     def copy(self) -> "Feed":
         return copy.copy(self)
@@ -179,11 +213,12 @@ class Feed:
         place = settled._place
         return {
             "encoder": place.encoder.dump() if place.encoder else None,
-            "cursors": cursors.dump_cursors(cursors.shelve(self._shelf, place.cursor)),
-            "ledger": place.ledger.dump(),
+            "seen": self._seen.after(place.cursor).dump(),
+            "terms": dict(self._terms),
+            "passed_over": self._passed_over,
             "unlabelled": place.unlabelled,
             "skipped": place.skipped,
-            "changes": list(self._changes),
+            "remarks": list(self._remarks),
             "spelling": self._spelling,
         }
 
@@ -192,12 +227,12 @@ class Feed:
         feed = cls()
         feed._place = Place(
             encoder=Encoder.restore(tree["encoder"]) if tree["encoder"] else None,
-            ledger=Ledger.restore(tree["ledger"]),
             unlabelled=tree["unlabelled"],
             skipped=tree["skipped"],
         )
-        feed._shelf = cursors.restore_cursors(tree["cursors"])
-        feed._changes, feed._spelling = tuple(tree["changes"]), tree["spelling"]
+        feed._seen, feed._terms = Seen.restore(tree["seen"]), tree["terms"]
+        feed._passed_over, feed._spelling = tree["passed_over"], tree["spelling"]
+        feed._remarks = tuple(tree["remarks"])
         return feed
 
     def _spent(self) -> int:
@@ -222,7 +257,7 @@ class Feed:
     def _pass_over(self, rows: Rows, skipped: int = 0) -> None:
         assert self._source is not None
         self._source.used_up_to(rows, len(rows))
-        self._place = self._place.after(rows, self._source, np.empty(0, np.int64), skipped)
+        self._place = self._place.after(rows, np.empty(0, np.int64), skipped)
 
     def _encoder(self) -> Encoder:
         """The encoder after the rows handed out, which may be midway through a block."""
@@ -250,12 +285,7 @@ class Feed:
         """The positions of the rows to learn from, or None for all."""
         source = self._source
         lenient = source is not None and (source.has_gaps or source.length is None)
-        if rows.y is None or rows.y.ndim > 1 or not lenient:
-            return None
-        blank = gaps(rows.y)
-        if rows.faults is not None:
-            blank &= gaps(rows.faults)
-        return np.flatnonzero(~blank) if blank.any() else None
+        return rows.labelled() if lenient else None
 
     def _prepare(self, limit: int, trust: bool) -> Block | None:
         source, encoder = self._source, self._place.encoder
@@ -287,29 +317,44 @@ class Feed:
             labelled = self._block.labelled
             learned = None if labelled is None else labelled[: self._used]
             place = replace(self._place, encoder=self._encoder())
-            self._place = place.after(rows, self._source, learned)
+            self._place = place.after(rows, learned)
         self._block, self._used = None, 0
 
-    def _report(self, changed: list[str]) -> None:
-        places = ", ".join(changed[:3]) + (" and more" if len(changed) > 3 else "")
+    def _report(self, source: Source, changed: Ints) -> None:
+        places = ", ".join(_described(source, at) for at in changed[:3].tolist())
+        more = f" and {len(changed) - 3:,} more" if len(changed) > 3 else ""
         note = (
-            f"The data has changed since it was learned, at {places}. "
-            "The run keeps what it learned, and does not learn those rows again."
+            f"The data has changed since it was learned, at {places}{more}. The run keeps what it "
+            "learned, and does not learn those rows again. Rows that are in fact new need new=True."
         )
-        if unindexed := self.schema and self.schema.index is None:
-            note += " If they are in fact new, start a run with index= to tell rows apart."
-        # With an index, the same edit is found each time that its file comes.
-        if unindexed or note not in self._changes:
-            warnings.warn(note, stacklevel=5)
-        if note not in self._changes:
-            self._changes = (*self._changes[-9:], note)
+        _warn(note)
+        self.remark(note)
+
+    def _applied(
+        self, source: Source, blocks: Iterable[Rows], in_turn: bool = False
+    ) -> Iterator[Chunk]:
+        """Rows to predict on: each as if it came next or, `in_turn`, as they will come."""
+        encoder = self._encoder().fitted_to(source, learn=False)
+        for rows in blocks:
+            if unseen := sorted(encoder.unseen(rows) - self._unseen):
+                self._unseen.update(unseen)
+                listed = ", ".join(f"{column}={word!r}" for column, word in unseen[:5])
+                _warn(
+                    f"The run has never seen {listed}{' and more' * (len(unseen) > 5)}, and "
+                    "predicts as if that cell were empty. Check its spelling."
+                )
+            while len(rows):
+                chunk, encoder = encoder.apply(rows, source, in_turn)
+                rows = rows[len(chunk) :]
+                yield chunk
 
 
-def _applied(encoder: Encoder, source: Source, blocks: Iterable[Rows]) -> Iterator[Chunk]:
-    encoder = encoder.fitted_to(source, learn=False)
-    return (encoder.apply(rows, source) for rows in blocks)
+def _described(source: Source, at: int) -> str:
+    row = source.rows(at, at + 1)
+    stamp = "" if row.index is None else f" ({source.index} {row.index[0]})"
+    return row.place(0) + stamp.replace("T00:00:00.000000", "")
 
 
-def _as_one(blocks: Iterator[Chunk]) -> Chunk:
-    chunks = list(blocks)
-    return chunks[0] if len(chunks) == 1 else join(chunks)
+def _warn(message: str) -> None:
+    # Not through a line of ours, whose path would end up in saved notebooks.
+    warnings.warn_explicit(message, UserWarning, "nbonline", 0)

@@ -1,4 +1,4 @@
-"""Hashes of a table's rows, and of sequences of rows.
+"""Hashes of a table's columns, by which its rows are known again.
 
 Hashes are saved with a run, so they must not vary between processes or versions.
 """
@@ -9,47 +9,55 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
-from nbonline.core.checksum import HALF, ODD, Hashes
+from nbonline.core.arrays import Floats
+from nbonline.core.checksum import HALF, Hashes
 from nbonline.core.compiling import compiled
 
 _STIR = np.uint64(0xBF58476D1CE4E5B9)
 _EXPONENT, _TOP = np.uint64(0x7FF << 52), np.uint64(1 << 63)
 
 
-def digest(hashes: Hashes, first: int = 0) -> int:
-    """One number for rows in order. Those of consecutive stretches combine with `^`."""
-    return int(_digest(frozen(hashes), first))
+def add_column(hashes: Hashes, name: str, values: NDArray[Any]) -> None:
+    """Fold a column into its rows' hashes. Gaps, letter case and column order do not count."""
+    _add_column(hashes, np.uint64(hash_text(name)), _bits(as_floats(values)))
 
 
-def add_column(hashes: Hashes, name: str, values: NDArray[Any], exact: bool = False) -> None:
-    """Fold a column into its rows' hashes. Neither a gap nor the order of columns counts.
-
-    Unless `exact`, nor does letter case, or a digit beyond those that a float holds.
-    """
-    if exact and values.dtype.kind in "iu" and (long := np.abs(values) >= 2**53).any():
-        add_column(hashes, f"{name}, last digits", np.where(long, values % 4096, np.nan))
+def as_floats(values: NDArray[Any]) -> Floats:
+    """A number for each value of a column: itself, its time, or a hash of its word."""
     if values.dtype.kind in "OU":
-        numbers = each(values, lambda v: np.nan if v is None else _number_for(v, exact), np.float64)
-    elif values.dtype.kind == "M":
-        numbers = (values - np.datetime64(0, "us")) / np.timedelta64(1, "us")
-    else:
-        numbers = np.ascontiguousarray(values, np.float64)
-    _add_column(hashes, np.uint64(hash_text(name)), _bits(numbers))
+        return each(values, _number_for, np.float64)
+    if values.dtype.kind == "M":
+        return np.asarray((values - np.datetime64(0, "us")) / np.timedelta64(1, "us"))
+    return np.ascontiguousarray(values, np.float64)
 
 
-def numbered(hashes: Hashes) -> Hashes:
-    """Hashes in which the second copy of a row differs from the first."""
-    order = np.argsort(hashes, kind="stable")
-    ranked = hashes[order]
-    result = np.empty_like(hashes)
-    result[order] = ranked + (np.arange(len(ranked)) - ranked.searchsorted(ranked)).astype("u8")
-    return result
+def index_keys(index: NDArray[Any], format_1: bool) -> Hashes:
+    """A hash of each value of an index, in which every digit and letter counts."""
+    keys = np.ones(len(index), np.uint64)
+    if index.dtype.kind in "OU" and format_1:  # 48 bits, which millions of rows would exhaust
+        index = each(index, hash_text, np.float64)
+    elif index.dtype.kind in "OU":
+        words = list(map(str, index.tolist()))
+        keys = hash_words(words)
+        # One file may hold as text the IDs that another holds as numbers.
+        whole = [at for at, word in enumerate(words) if _is_whole(word)]
+        keys[whole] = index_keys(np.array([int(words[at]) for at in whole], np.uint64), False)
+        return keys
+    if index.dtype.kind in "iu" and (long := np.abs(index) >= 2**53).any():
+        add_column(keys, " index, last digits", np.where(long, index % 4096, np.nan))
+    add_column(keys, " index", index)
+    return keys
 
 
-def repeats(hashes: Hashes) -> float:
-    """The share that are copies of another."""
-    return 1 - len(np.unique(hashes)) / len(hashes) if len(hashes) else 0.0
+def _is_whole(word: str) -> bool:
+    return word.isdecimal() and len(word) <= 20 and str(int(word) % 2**64) == word
+
+
+def hash_words(words: list[str]) -> Hashes:
+    """64 bits for each, quickly enough for a column of different words."""
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, words)), np.uint64, len(words))
 
 
 def hash_text(text: str) -> int:
@@ -63,10 +71,10 @@ def each(values: NDArray[Any], function: Callable[[Any], Any], dtype: Any) -> ND
     return np.fromiter(map(results.__getitem__, items), dtype, len(items))
 
 
-def _number_for(value: Any, exact: bool) -> float:
-    if isinstance(value, int | float):
-        return float(value)
-    return hash_text(str(value) if exact else str(value).casefold())
+def _number_for(value: Any) -> float:
+    if value is None:
+        return np.nan
+    return float(value) if isinstance(value, int | float) else hash_text(str(value).casefold())
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
@@ -81,7 +89,8 @@ def _bits(array: NDArray[Any]) -> Hashes:
 
 
 @compiled
-def _mix(h: Any) -> Any:
+def mixed(h: Any) -> Any:
+    """A hash, or an array of them, with its bits stirred."""
     h = (h ^ (h >> HALF)) * _STIR
     return h ^ (h >> HALF)
 
@@ -90,12 +99,4 @@ def _mix(h: Any) -> Any:
 def _add_column(hashes: Hashes, key: Any, bits: Hashes) -> None:
     for i in range(len(hashes)):
         is_nan = (bits[i] & ~_TOP) > _EXPONENT
-        hashes[i] += np.uint64(0) if is_nan else _mix(bits[i] ^ key)
-
-
-@compiled
-def _digest(hashes: Hashes, first: int) -> Any:
-    total = np.uint64(0)
-    for i in range(len(hashes)):
-        total ^= _mix(hashes[i] + np.uint64(first + i) * ODD)
-    return total >> np.uint64(1)  # fits a signed integer
+        hashes[i] += np.uint64(0) if is_nan else mixed(bits[i] ^ key)

@@ -8,6 +8,8 @@ HASHED = 2**18
 """The number of features that words and surplus categories share."""
 LATE_COLUMNS = 1_000
 """Each column that joins midway costs a pass over all the others."""
+REMEMBERED = 2**26
+"""The rows that a run can tell again, at 12 bytes each, or 20 with an index."""
 CHUNK_BYTES = 8 * 2**20
 PIECE_BYTES = 8 * 2**20
 """A file is read this much at a time."""

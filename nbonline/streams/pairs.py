@@ -114,10 +114,8 @@ class _Drawn(Source):
         self.pool = ArraySource(points, None, options)
         self.classes, self.first, self.second = classes, first, second
         self.y = np.where(classes[first] == classes[second], 1, -1)
-        size = 2 * self.pool.row_bytes
-        super().__init__(
-            options=options, length=len(first), target="y", names=self.pool.names, row_bytes=size
-        )
+        super().__init__(options=options, length=len(first), target="y", names=self.pool.names)
+        self.row_bytes, self.seeded = 2 * self.pool.row_bytes, True
 
     def rows(self, start: int, stop: int) -> Rows:
         return self.gather(np.arange(start, min(stop, len(self.y))))

@@ -1,17 +1,12 @@
 """Where a feed stands in its data, and the rows that it has prepared from there on."""
 
-from dataclasses import dataclass, field
-
-import numpy as np
+from dataclasses import dataclass
 
 from nbonline.core.arrays import Ints
 from nbonline.core.chunk import Chunk
-from nbonline.streams.cursors import Cursor
 from nbonline.streams.encoding.encoder import Encoder
-from nbonline.streams.ledger import UNLEARNED, Ledger
-from nbonline.streams.resuming import in_ledger
 from nbonline.streams.rows import Rows
-from nbonline.streams.sources.base import Source
+from nbonline.streams.seen import Cursor
 
 
 @dataclass(frozen=True)
@@ -19,34 +14,26 @@ class Place:
     """Everything that depends on the rows consumed."""
 
     encoder: Encoder | None = None
-    position: int = 0
     cursor: Cursor | None = None
-    """None on a one-shot source, and where an index identifies rows."""
-    ledger: Ledger = field(default_factory=Ledger)
+    """None on a one-shot source."""
     unlabelled: int = 0
     skipped: int = 0
     spent: int = 0
     """Rows of one-shot sources, which cannot be had again."""
 
-    def after(self, rows: Rows, source: Source, learned: Ints | None, skipped: int = 0) -> "Place":
+    @property
+    def position(self) -> int:
+        """Where the next row is in a finite source. A one-shot source keeps its own place."""
+        return self.cursor.position if self.cursor else 0
+
+    def after(self, rows: Rows, learned: Ints | None, skipped: int = 0) -> "Place":
         """Past `rows`, of which those at these positions were learned; None for all."""
-        cursor, ledger, one_shot = self.cursor, self.ledger, source.length is None
-        if not one_shot:
-            hashes = rows.hashes()
-            cursor = cursor and cursor.plus(hashes)
-        if in_ledger(source):
-            keys = rows.keys()
-            if learned is not None:
-                keys[np.delete(np.arange(len(rows)), learned)] = UNLEARNED
-            ledger = ledger.plus(keys, hashes)
         return Place(
             self.encoder,
-            self.position + len(rows),
-            cursor,
-            ledger,
+            self.cursor and self.cursor.after(rows, learned),
             self.unlabelled + (0 if learned is None else len(rows) - len(learned) - skipped),
             self.skipped + skipped,
-            self.spent + len(rows) * one_shot,
+            self.spent + (0 if self.cursor else len(rows)),
         )
 
 

@@ -1,5 +1,7 @@
 """Rows as a source gives them: typed, but not yet checked or prepared."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
@@ -32,6 +34,38 @@ def name_key(name: Any) -> str:
     return " ".join(normalize("NFKC", str(name)).split()).casefold()
 
 
+def matched(given: Iterable[Any], known: Iterable[str]) -> dict[Any, str]:
+    """For each given name the known one that it stands for, if there is one.
+
+    That is the name itself, or else the only one left that differs in letter case or padding.
+    """
+    given, known = list(given), set(known)
+    found = {name: name for name in given if name in known}
+    if len(found) < min(len(given), len(known)):
+        ours, theirs = _by_key(known - found.keys()), _by_key(set(given) - found.keys())
+        found |= {theirs[key]: ours[key] for key in theirs.keys() & ours.keys()}
+    return found
+
+
+def _by_key(names: set[Any]) -> dict[str, Any]:
+    """Those of the names whose key no other has."""
+    counts = Counter(map(name_key, names))
+    return {name_key(name): name for name in names if counts[name_key(name)] == 1}
+
+
+def keys_for(names: Iterable[str], taken: Iterable[str] = ()) -> dict[str, str]:
+    """A different key for each name, even for two that differ only in letter case."""
+    keys, used = {}, set(taken)
+    for name in names:
+        key, copies = name_key(name), 1
+        while key in used:
+            copies += 1
+            key = f"{name_key(name)} ({copies})"
+        keys[name] = key
+        used.add(key)
+    return keys
+
+
 def gaps(values: Values) -> NDArray[np.bool_]:
     """Where a column has no value."""
     if values.dtype.kind == "O":
@@ -47,8 +81,8 @@ class Rows:
     """A matrix, or a table's columns by name."""
     places: range | Ints
     """The number by which the user would find each row."""
-    where: str = "row {+}"
-    """How to say a place: {} stands for it, and {+} for it plus one."""
+    where: str | Values = "row {+}"
+    """How to say a place: {} stands for it, and {+} for it plus one. One a row if they differ."""
     y: Values | None = None
     weight: Floats | None = None
     index: Values | None = None
@@ -56,6 +90,8 @@ class Rows:
     group: Floats | None = None
     faults: Values | None = None
     """What the source found wrong with each row, or None."""
+    dropped: dict[str, Values] | None = None
+    """The columns that are not learned from, which still tell one row from another."""
     borrowed: bool = False
     """Whether `x` is the user's own memory."""
     trusted: bool = False
@@ -76,6 +112,10 @@ class Rows:
             for name in ("y", "weight", "index", "partner", "group", "faults")
             if (values := getattr(self, name)) is not None
         }
+        if self.dropped:
+            others["dropped"] = {name: values[at] for name, values in self.dropped.items()}
+        if not isinstance(self.where, str):
+            others["where"] = self.where[at]
         places = self.places[at] if isinstance(at, slice) else np.asarray(self.places)[at]
         borrowed = self.borrowed and isinstance(at, slice)
         return replace(self, x=x, places=places, borrowed=borrowed, **others)
@@ -94,19 +134,28 @@ class Rows:
                 [np.full(len(b), blank, like.dtype) if p is None else p for p, b in pairs]
             )
 
+        def join_columns(tables: list[Any]) -> Any:
+            names = dict.fromkeys(name for table in tables for name in table)
+            return {name: join([table.get(name) for table in tables]) for name in names}
+
         xs: list[Any] = [rows.x for rows in blocks]
         if isinstance(xs[0], dict):
-            x = {name: join([x.get(name) for x in xs]) for name in {n: 0 for x in xs for n in x}}
+            x = join_columns(xs)
         else:
             d = max(x.shape[1] for x in xs)
             x = stack_rows([type(x)((x.data, x.indices, x.indptr), (x.shape[0], d)) for x in xs])
         names = ("places", "y", "weight", "index", "faults")
         others = {name: join([getattr(rows, name) for rows in blocks]) for name in names}
-        return Rows(x, where=blocks[0].where, **others)
+        others["dropped"] = join_columns([rows.dropped or {} for rows in blocks])
+        where = blocks[0].where
+        if not all(isinstance(b.where, str) and b.where == where for b in blocks):  # several files
+            where = join([np.broadcast_to(np.array(b.where, object), len(b)) for b in blocks])
+        return Rows(x, where=where, **others)
 
     def place(self, at: int) -> str:
         place = int(self.places[at])
-        return self.where.replace("{+}", str(place + 1), 1).replace("{}", str(place), 1)
+        where: str = self.where if isinstance(self.where, str) else self.where[at]
+        return where.replace("{+}", str(place + 1), 1).replace("{}", str(place), 1)
 
     def bad(self, at: Any, problem: str) -> BadRow:
         """The error for one row."""
@@ -120,12 +169,22 @@ class Rows:
         """That of a matrix."""
         return Checksum(self.x)
 
-    def hashes(self) -> Hashes:
-        """What tells each row from others: its features, label and index."""
+    def labelled(self) -> Ints | None:
+        """The positions of the rows that have a label or a fault to report, or None for all."""
+        if self.y is None or self.y.ndim > 1:
+            return None
+        blank = gaps(self.y) if self.faults is None else gaps(self.y) & gaps(self.faults)
+        return np.flatnonzero(~blank) if blank.any() else None
+
+    def hashes(self, format_1: bool = False) -> Hashes:
+        """What tells each row from others: all its columns but the index.
+
+        Format 1 left out the dropped ones, and a run that began in it still must.
+        """
         if isinstance(self.x, dict):
             hashes = np.zeros(len(self), np.uint64)
-            for name, values in self.x.items():
-                hashing.add_column(hashes, name_key(name), values)
+            for name, key in keys_for(self.x if format_1 else sorted(self.x)).items():
+                hashing.add_column(hashes, key, self.x[name])
         else:
             hashes = self.checksum.hashes.copy()
         if self.partner is not None:
@@ -133,15 +192,13 @@ class Rows:
         if self.y is not None:
             for k, values in enumerate(self.y.reshape(len(self), -1).T):
                 hashing.add_column(hashes, f" label {k}", values)
-        return hashes if self.index is None else hashes + self.keys()
+        for name, values in ({} if format_1 else self.dropped or {}).items():
+            hashing.add_column(hashes, name_key(name), values)
+        return hashes
 
-    def keys(self) -> Hashes:
-        """A hash of each row's index or, with none, of its label to seven digits."""
-        keys = np.ones(len(self), np.uint64)
-        if self.index is not None:
-            hashing.add_column(keys, " index", self.index, exact=True)
-        elif self.y is not None:
-            with np.errstate(over="ignore"):
-                y = self.y.astype(np.float32) if self.y.dtype.kind in "iuf" else self.y
-            hashing.add_column(keys, " label", y)
-        return keys
+    def outline(self) -> Hashes:
+        """Three hashes of each row: of its label, of its dates, and of all but its label."""
+        columns = (self.x if isinstance(self.x, dict) else {}) | (self.dropped or {})
+        dates = {name: values for name, values in columns.items() if values.dtype.kind == "M"}
+        parts = Rows({}, self.places, y=self.y), Rows(dates, self.places), replace(self, y=None)
+        return np.array([part.hashes() for part in parts])

@@ -6,7 +6,7 @@ from typing import Any
 
 from nbonline.core.errors import DataError
 from nbonline.streams.description import describe
-from nbonline.streams.sources.arranged import shuffled
+from nbonline.streams.sources.arranged import Arranged
 from nbonline.streams.sources.base import Options, Source
 from nbonline.streams.sources.opening import open_source
 
@@ -22,6 +22,7 @@ class Stream:
     text           columns whose words are hashed
     categories     columns to read as categories although they hold numbers
     index          the column, list of columns, or values that identify rows
+    new            True says that every row is new to the run, even if it repeats earlier ones
     sample_weight  the column, or values, that weight rows
     missing        further values that mark a gap; in an array, `np.nan` is one only if named here
     features       names for an array's columns, or for those of a file with no header
@@ -41,6 +42,7 @@ class Stream:
       size      standardised by the rows so far, clipped to ±5
       town      an indicator for each of Ely, Rye
       constant  added, always 1
+      Auto, RLS and Forward take any units, and get the numbers as they are.
     """
 
     title = "Stream"
@@ -61,6 +63,7 @@ class Stream:
         missing: Any = (),
         features: Sequence[str] | None = None,
         index: Any = None,
+        new: bool = False,
         sample_weight: Any = None,
         prepare: bool | None = None,
         decimal: str | None = None,
@@ -68,7 +71,7 @@ class Stream:
         sheet: str | None = None,
         encoding: str | None = None,
     ) -> None:
-        self.loss = loss
+        self.loss, self.new = loss, bool(new)
         self.epochs, self.delay = _count("epochs", epochs, 1), _count("delay", delay, 0)
         unshuffled = shuffle is None or shuffle is False
         self.seed = None if unshuffled else 0 if shuffle is True else _count("shuffle", shuffle, 0)
@@ -112,14 +115,14 @@ class Stream:
         size = source.length
         if size == 0 and not source.waiting:
             raise DataError("The data is empty. Pass at least one row.")
-        if self.seed is None and self.epochs == 1:
-            return source
-        if size is None:
+        if size is not None:
+            return Arranged(source, self.seed, self.epochs)
+        if self.seed is not None or self.epochs > 1:
             raise DataError(
                 "shuffle= and epochs= need all the rows, but an iterator gives each just once. "
                 "Pass list(rows) instead."
             )
-        return shuffled(source, self.seed, self.epochs)
+        return source
 
 
 def _several(value: Any) -> tuple[Any, ...]:

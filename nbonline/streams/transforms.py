@@ -38,7 +38,7 @@ def continuous(data: Stream, steps: int = 100) -> Stream:
     return Stream(
         rows.X[repeated],
         None if y is None else y[repeated],
-        loss=rows.schema.loss,
+        loss=_settled_loss(rows),
         features=rows.schema.features,
         sample_weight=weight[repeated] / steps,
     )
@@ -83,7 +83,7 @@ def depth_two(data: Stream, r: int = 2) -> Stream:
     ]
     outputs = tables[points].reshape(len(X), -1)
     return Stream(
-        outputs, as_given(rows), loss=rows.schema.loss, features=names, sample_weight=rows.weight
+        outputs, as_given(rows), loss=_settled_loss(rows), features=names, sample_weight=rows.weight
     )
 
 
@@ -104,6 +104,10 @@ def _whole(data: Stream) -> Chunk:
     feed = Feed()
     feed.attach(data)
     return join(list(iter(lambda: feed.take(MOST_VALUES), None)))
+
+
+def _settled_loss(rows: Chunk) -> str | None:
+    return None if rows.schema.basis == "in doubt" else rows.schema.loss
 
 
 def _require_room(values: int, remedy: str) -> None:

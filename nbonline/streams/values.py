@@ -11,7 +11,8 @@ import numpy as np
 
 from nbonline.core.errors import DataError
 from nbonline.streams import limits
-from nbonline.streams.rows import Values, name_key
+from nbonline.streams.rows import Values, matched, name_key
+from nbonline.streams.sources.base import Options
 
 MISSING = frozenset(
     {"", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "\\n"}
@@ -103,11 +104,15 @@ def whole_if_possible(values: Values) -> Values:
     return values.astype(np.int64) if whole else values
 
 
-def columns_of(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
-    """Dicts as columns, with None for an absent key. A nested key is named `outer.inner`."""
+def columns_of(
+    records: Sequence[Mapping[Any, Any]], known: Collection[str] = ()
+) -> dict[str, list[Any]]:
+    """Dicts as columns, with None for an absent key. A nested key is named `outer.inner`.
+
+    Keys that differ only in letter case are one column, unless a dict has both or both are `known`.
+    """
     if (alike := _columns_if_alike(records)) is not None:
         return alike
-    found: dict[str, tuple[str, dict[int, Any]]] = {}
     spelled: dict[Any, dict[int, Any]] = {}
 
     def place(at: int, record: Mapping[Any, Any], prefix: str) -> None:
@@ -115,22 +120,26 @@ def columns_of(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
             name = f"{prefix}{given}" if prefix else given
             if type(value) is dict:
                 place(at, value, f"{name}.")
-                continue
-            if name not in spelled:
-                column: tuple[str, dict[int, Any]] = (" ".join(str(name).split()), {})
-                spelled[name] = found.setdefault(name_key(name), column)[1]
-            spelled[name][at] = value
+            else:
+                spelled.setdefault(name, {})[at] = value
 
     most = None
     for at, record in enumerate(records):
         if not isinstance(record, dict | Mapping):
             raise DataError(f"Row {at + 1} is a {type(record).__name__} where a dict should be.")
         place(at, record, "")
-        most = most or len(found) + limits.LATE_COLUMNS
-        if len(found) > most:
+        most = most or len(spelled) + limits.LATE_COLUMNS
+        if len(spelled) > most:
             raise DataError(f"Row {at + 1}: {TOO_MANY_KEYS}")
+    found: dict[str, dict[int, Any]] = {}
+    first: dict[str, str] = {}
+    for given, values in spelled.items():
+        name = " ".join(str(given).split())
+        twin = first.setdefault(name_key(name), name)
+        apart = (name in known and twin in known) or found.get(twin, {}).keys() & values.keys()
+        found.setdefault(name if apart else twin, {}).update(values)
     rows = range(len(records))
-    return {name: list(map(values.get, rows)) for name, values in found.values()}
+    return {name: list(map(values.get, rows)) for name, values in found.items()}
 
 
 def _columns_if_alike(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]] | None:
@@ -138,17 +147,42 @@ def _columns_if_alike(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[An
     if set(map(type, records)) != {dict}:
         return None
     keys = list(records[0])
-    if len(set(map(name_key, keys))) < len(keys) or not all(map(keys.__eq__, map(list, records))):
+    names = [" ".join(str(key).split()) for key in keys]
+    if len(set(names)) < len(keys) or not all(map(keys.__eq__, map(list, records))):
         return None
     cells: list[Any] = list(chain.from_iterable(map(dict.values, records)))  # type: ignore[arg-type]
     if dict in set(map(type, cells)):
         return None
-    return {" ".join(str(key).split()): cells[j :: len(keys)] for j, key in enumerate(keys)}
+    return {name: cells[j :: len(keys)] for j, name in enumerate(names)}
 
 
 def are_numbers(values: Iterable[Any]) -> bool:
     """Whether all are Python's own numbers, or None."""
     return set(map(type, values)) <= {int, float, type(None)}
+
+
+def has_lists(values: Iterable[Any]) -> bool:
+    return not {list, tuple, np.ndarray}.isdisjoint(map(type, values))
+
+
+def unlisted(name: str, values: list[Any], options: Options) -> dict[str, list[Any]]:
+    """A column of lists as text if `text=` names it, and otherwise as a column for each place."""
+    known = options.known or {}
+    kind = known.get(matched([name], known).get(name, ""))
+    if options.known is not None and kind is None and not matched([f"{name}.0"], known):
+        return {}  # the run does not read it
+    lists = [list(cell) if has_lists([cell]) else plain(cell) for cell in values]
+    lists = [cell if cell is None or isinstance(cell, list) else [cell] for cell in lists]
+    if kind == "text" or matched([name], options.text):
+        return {name: [(cell and " ".join(map(str, cell))) or None for cell in lists]}
+    lengths = {len(cell) for cell in lists if cell}
+    if len(lengths) > 1 or not are_numbers(plain(item) for cell in lists for item in cell or ()):
+        raise DataError(
+            f"Column {name!r} holds lists, which are not all numbers and of one length. "
+            f"Pass text={name!r} to take their items as words, or drop={name!r}."
+        )
+    places = range(max(lengths, default=0))
+    return {f"{name}.{j}": [cell[j] if cell else None for cell in lists] for j in places}
 
 
 def to_word(value: Any) -> str | None:

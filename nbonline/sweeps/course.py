@@ -54,7 +54,7 @@ class Course:
             return self._history
 
     def _read(self, stream: Stream) -> History | None:
-        feed, history = Feed(), History(delay=stream.delay)
+        feed, history = Feed(), History().delayed(stream.delay)
         feed.attach(stream)
         limit = self.rows or 1 << 62
         while history.t < limit and not self.stopped and (chunk := feed.take(limit - history.t)):

@@ -41,12 +41,11 @@ class Group:
         return float(np.mean(self.mean_losses))
 
     @property
-    def contest(self) -> tuple[str, str | None]:
+    def contest(self) -> tuple[str, str | None, bytes]:
         """Groups rank against each other only on the same data and loss."""
-        member = self.first
-        return labelled(member.data, {p: member.settings[p] for p in member.of_data}), self.done[
-            0
-        ].loss
+        member, outcome = self.first, self.done[0]
+        data = labelled(member.data, {p: member.settings[p] for p in member.of_data})
+        return data, outcome.loss, outcome.yardstick
 
 
 def grouped(members: Sequence[Member], outcomes: Sequence[Outcome]) -> list[Group]:

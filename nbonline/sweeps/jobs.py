@@ -62,6 +62,7 @@ def _alone(course: Course, learner: Learner) -> Outcome:
 
 def _replayed(course: Course, history: History, learner: Learner, stride: int) -> Record:
     record = Record.begin(learner, history.chunks[0].schema, course.against, history)
+    learner.check_columns(history.sample)
     while record.t < history.t and not (record.unstable or course.stopped):
         _, chunk = next(history.between(record.t, record.t + stride))
         try:

@@ -21,6 +21,8 @@ class Outcome:
     loss: str | None = None
     figures: dict[str, float] = field(default_factory=dict)
     curves: dict[str, Floats] = field(default_factory=dict)
+    yardstick: bytes = b""
+    """That of its loss, since two losses may share a name."""
 
     @staticmethod
     def done(
@@ -34,7 +36,9 @@ class Outcome:
         elif task.loss.labels != "none":
             figures["RMSE"] = math.sqrt(errors / weight)
         curves: dict[str, Any] = {"t": t, "loss": loss, "regret": regret}
-        return Outcome("done", None, int(t[-1]), task.loss.name, figures, curves)
+        return Outcome(
+            "done", None, int(t[-1]), task.loss.name, figures, curves, task.loss.yardstick
+        )
 
     @staticmethod
     def failed(error: Exception) -> "Outcome":

@@ -116,8 +116,8 @@ class Sweep:
         contests = list(dict.fromkeys(group.contest for group in groups))
         lines = [f"{len(self.members):,} members: {counted}.{' By mean loss:' * bool(groups)}"]
         width = max((len(group.label) for group in groups), default=0)
-        for data, loss in contests:
-            own = [group for group in groups if group.contest == (data, loss)]
+        for data, loss, yardstick in contests:
+            own = [group for group in groups if group.contest == (data, loss, yardstick)]
             if len(contests) > 1:
                 lines.append(f"{data}; {loss} loss")
             for group in sorted(own, key=lambda group: group.mean)[:SHOWN]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nbonline.core.arrays import Floats
+from nbonline.core.arrays import Floats, joined
 from nbonline.core.chunk import Chunk
 from nbonline.core.classes import as_given
 from nbonline.learners import labels
@@ -53,28 +53,44 @@ def predictions(tracks: Mapping[str, Track], history: History) -> "DataFrame":
     return polars.DataFrame(columns)
 
 
-def forecasts(tracks: Mapping[str, Track], chunk: Chunk | None) -> "DataFrame":
+def forecasts(tracks: Mapping[str, Track], chunks: list[Chunk], next_up: bool) -> "DataFrame":
+    """Predictions for rows with no label. Those that are `next_up` follow the last one learned."""
     columns: dict[str, Any] = {}
-    if chunk is not None and chunk.index is not None:
-        columns[chunk.schema.index or "index"] = chunk.index
+    if chunks and chunks[0].index is not None:
+        columns[chunks[0].schema.index or "index"] = joined([c.index for c in chunks])
     for name, track in tracks.items():
         if not track.unstable:
-            outputs = track.begun.view.task.outputs
-            scores = np.empty((0, outputs)) if chunk is None else _forecast(track, chunk)
+            scores = _forecast(track, chunks, next_up)
             columns |= _predicted(_unused(name, list(columns)), track, scores)
     return _frame(columns)
 
 
-def _forecast(track: Track, chunk: Chunk) -> Floats:
+def _forecast(track: Track, chunks: list[Chunk], next_up: bool) -> Floats:
     """Scores, with NaN on a row where experts have nothing to combine yet."""
+    record = track.current
+
+    def scored(chunks: list[Chunk]) -> Floats:
+        each = record.forecast(chunks) if record.lag and next_up else map(track.scores, chunks)
+        return np.concatenate([np.empty((0, record.view.task.outputs)), *each])
+
     try:
-        return track.scores(chunk)
+        return scored(chunks)
     except BadRow:
         if track.classes is not None:
             raise
-        if len(chunk) == 1:
-            return np.full((1, 1), np.nan)
-        return np.vstack([_forecast(track, chunk.part(i, i + 1)) for i in range(len(chunk))])
+    rows = [chunk.part(i, i + 1) for chunk in chunks for i in range(len(chunk))]
+    readable = [i for i, row in enumerate(rows) if _is_readable(track, row)]
+    scores = np.full((len(rows), 1), np.nan)
+    scores[readable] = scored([rows[i] for i in readable])
+    return scores
+
+
+def _is_readable(track: Track, row: Chunk) -> bool:
+    try:
+        track.learner.read(row)
+    except BadRow:
+        return False
+    return True
 
 
 def _predicted(name: str, track: Track, scores: Floats) -> dict[str, Any]:

@@ -5,7 +5,7 @@ nothing, and a bookmark free.
 """
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,11 +14,11 @@ import numpy as np
 
 from nbonline.batch.comparators import Comparison, Fit
 from nbonline.core.arrays import Floats, Ints, padded
+from nbonline.core.blocks import appended, between
 from nbonline.core.chunk import Chunk, Schema
 from nbonline.core.rows import Rows
 from nbonline.learners.base import Learner
 from nbonline.learners.evidence import Snapshots, State
-from nbonline.tracks.blocks import appended, between
 from nbonline.tracks.history import History
 from nbonline.tracks.lag import Lag
 from nbonline.tracks.reference import Against, Given, Moving, reference, widened
@@ -73,7 +73,10 @@ class Record:
         earlier, learner.rate = self.earlier_rates, rate
         if self.t and not (earlier and earlier[-1][0] == self.t):
             earlier = (*earlier, (self.t, self.view.learner.rate))  # type: ignore[attr-defined]
-        return replace(self, view=self.view.with_learner(learner), earlier_rates=earlier)
+        view = self.view.with_learner(learner)
+        # Labels that are still on their way will be learned at the new rate.
+        state = self.lag.caught_up(view) if self.lag else self.state
+        return replace(self, view=view, state=state, earlier_rates=earlier)
 
     def after(self, chunk: Chunk, history: History) -> "Record":
         """Having learned `chunk`, which `history` includes."""
@@ -98,15 +101,13 @@ class Record:
         return replace(self, view=view, state=grown(self.state, view.task), lag=lag)
 
     def _learned(self, chunk: Chunk, history: History, kept: bool) -> "Record":
-        learner, task = self.view.learner, self.view.task
+        task = self.view.task
         rows, stop = self.view.rows(chunk, self.t), self.t + len(chunk)
         marks = positions(self.t, stop, self.trace.bits) - self.t
-        state, lag = learner.copy(self.state), self.lag
-        scores, block = learner.learn(state, rows, task, marks)
-        if lag and len(scores) == len(rows):
-            lag, scores = lag.after(rows, self.view, history.delay)
+        state, lag, scores, block = self._stepped(rows, marks)
 
         losses = task.loss.values(scores, rows.Y[: len(scores)])
+        rows = rows.scored_from(history.unscored)
         totals = sums_at(rows.weighted(losses), marks) if len(scores) == len(rows) else [np.nan]
         if not np.isfinite(totals[-1]):
             sound = int(np.append(np.isfinite(np.cumsum(losses)), False).argmin())
@@ -117,10 +118,9 @@ class Record:
         block |= {"t": self.t + marks, "loss": self.loss + np.asarray(totals[:-1])}
         tally, card = self.tally, self.card
         if tally:
-            tally, tallied = self._tally_after(
-                tally, self.reference[0].rows(chunk, self.t), scores, marks
-            )
-            block, card = block | tallied, card.after(rows, scores, self.view)
+            theirs = self.reference[0].rows(chunk, self.t).scored_from(history.unscored)
+            tally, tallied = self._tally_after(tally, theirs, scores, marks)
+            block, card = block | tallied, self._carded(card, chunk, self.t, scores)
         return replace(
             self,
             history=history,
@@ -134,6 +134,33 @@ class Record:
             tally=tally,
             card=card,
         )
+
+    def _stepped(self, rows: Rows, marks: Ints) -> tuple[State, Lag | None, Floats, Snapshots]:
+        """The state and lag after these rows, the scores given to them, and the checkpoints."""
+        learner, task, delay = self.view.learner, self.view.task, self.history.delay
+        state, lag = learner.copy(self.state), self.lag
+        if lag and learner.promises:  # it learns from what it had promised, so that comes first
+            lag, scores, rows = lag.after(rows, self.view, delay)
+            return state, lag, scores, learner.learn(state, rows, task, marks)[1]
+        scores, block = learner.learn(state, rows, task, marks)
+        if lag and len(scores) == len(rows):
+            lag, scores, _ = lag.after(rows, self.view, delay)
+        return state, lag, scores, block
+
+    def forecast(self, chunks: Iterable[Chunk]) -> Iterator[Floats]:
+        """The scores that the next rows will be given, as far as the labels so far decide them."""
+        record, undecided = self, 0 if self.lag is None else self.history.delay + 1
+        for chunk in chunks:
+            record = record.following(chunk.schema)
+            view, X = record.view, record.view.inputs(chunk)
+            if early := min(undecided, len(chunk)):  # scored before the last labels have come
+                assert record.lag is not None
+                rows = Rows(X[:early], np.zeros((early, view.task.outputs)), start=record.t)
+                lag, scores, _ = record.lag.after(rows, view, self.history.delay)
+                record, undecided = replace(record, lag=lag), undecided - early
+                yield scores
+            if early < len(chunk):
+                yield view.learner.scores(record.state, X[early:], view.task)
 
     @cached_property
     def reference(self) -> tuple[View, Comparison]:
@@ -194,9 +221,18 @@ class Record:
     @cached_property
     def scorecard(self) -> Scorecard:
         card = self.card
-        for rows, scores in self.scored(card.t, self.t):
-            card = card.after(rows, scores, self.view)
+        for block, first, low, high in between(self.scores, card.t, self.t):
+            for start, chunk in self.history.between(first + low, first + high):
+                card = self._carded(card, chunk, start, block[start - first :][: len(chunk)])
         return card
+
+    def _carded(self, card: Scorecard, chunk: Chunk, start: int, scores: Floats) -> Scorecard:
+        return card.after(self.view.rows(chunk, start), scores, self.view, self.history)
+
+    @property
+    def rates(self) -> list[tuple[int, Any]]:
+        """The rate that it had up to each change by hand, and since."""
+        return [*self.earlier_rates, (self.history.t, getattr(self.view.learner, "rate", None))]
 
     def replayed(self, stop: int, rates: list[tuple[int, Any]]) -> "Record":
         """Gone on over its kept rows as far as `stop`. `rates` gives the rate up to each row."""

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nbonline.core.arrays import Floats, padded
+from nbonline.core.arrays import Floats, joined, padded
 from nbonline.core.rows import Rows
 from nbonline.learners import labels
+from nbonline.tracks.history import History
 from nbonline.tracks.view import View
 
 LEARNER, RUNNING_MEAN = "", "running mean"
@@ -18,31 +19,43 @@ class Scorecard:
 
     t: int = 0
     weight: float = 0.0
-    label_sum: Floats = field(default_factory=lambda: np.zeros(1))
+    """That of the rows that were scored."""
+    arrived: Floats = field(default_factory=lambda: np.zeros(3))
+    """Over the rows whose labels have arrived: their number, weight, and weighted labels."""
+    waiting: Floats = field(default_factory=lambda: np.zeros((0, 3)))
+    """The same for each row whose label is on its way."""
     totals: dict[str, Floats] = field(default_factory=dict)
     """Total loss and total error, by name."""
 
-    def after(self, rows: Rows, scores: Floats, view: View) -> "Scorecard":
-        task, label_sum = view.task, padded(self.label_sum, rows.Y.shape[1:])
+    def after(self, rows: Rows, scores: Floats, view: View, history: History) -> "Scorecard":
+        task, ones = view.task, np.ones(len(rows))
+        weights = rows.weighted(ones)
+        queue = joined([self.waiting, np.c_[weights > 0, weights, weights[:, None] * rows.Y]])
+        sums = np.cumsum(joined([self.arrived[None], queue]), axis=0)
+        # For each row and the next to come, how many labels of the queue have arrived by then.
+        known = np.maximum(np.arange(len(self.waiting), len(queue) + 1) - history.delay, 0)
         scored = {LEARNER: scores}
         if task.loss.labels != "none":
-            sums = label_sum + np.cumsum(rows.Y, axis=0) - rows.Y
-            count = np.arange(self.t, self.t + len(rows), dtype=float)[:, None]
-            scored[RUNNING_MEAN] = _mean_scores(sums, count, task.loss.labels)
-        totals = dict(self.totals)
+            # Like the learner, it knows nothing of a class that has not joined yet.
+            mean = _mean_scores(sums[known[:-1]], task.loss.labels)
+            scored[RUNNING_MEAN] = mean[:, : scores.shape[1]]
+        rows, totals = rows.scored_from(history.unscored), dict(self.totals)
         for name, z in (scored | view.learner.baselines(rows, task)).items():
+            z = padded(z, rows.Y.shape, -1e300)
             each = task.loss.values(z, rows.Y), labels.errors(z, rows.Y, task)
             totals[name] = totals.get(name, 0.0) + np.array([rows.weighted(e).sum() for e in each])
-        weight = self.weight + (len(rows) if rows.weight is None else float(rows.weight.sum()))
-        return Scorecard(self.t + len(rows), weight, label_sum + rows.Y.sum(axis=0), totals)
+        weight, last = self.weight + float(rows.weighted(ones).sum()), known[-1]
+        return Scorecard(self.t + len(rows), weight, sums[last].copy(), queue[last:].copy(), totals)
 
 
-def _mean_scores(sums: Floats, count: Floats, kind: str) -> Floats:
-    """The scores that predict the mean of the earlier labels, with half a count a class."""
+def _mean_scores(arrived: Floats, kind: str) -> Floats:
+    """The scores that predict the weighted mean of the labels, with half a row for each class."""
+    count, weight = arrived[:, :1], arrived[:, 1:2]
+    sums = arrived[:, 2:] * (count / np.where(weight > 0, weight, 1.0))  # at a mean weight of 1
     if kind == "classes":
-        return np.log(sums + 0.5)
+        return np.asarray(np.log(sums + 0.5))
     if kind == "probabilities":
-        return np.log((sums + 0.5) / (count - sums + 0.5))
+        return np.asarray(np.log((sums + 0.5) / (count - sums + 0.5)))
     if kind == "spins":
-        return np.arctanh(sums / (count + 1))
-    return sums / np.maximum(count, 1)
+        return np.asarray(np.arctanh(sums / (count + 1)))
+    return np.asarray(sums / np.maximum(count, 1))

@@ -99,6 +99,13 @@ class Standing:
     def regret(self) -> Floats:
         return self.past.loss - self.paid
 
+    @property
+    def label(self) -> str:
+        """What the comparator is. Weights on a table's numbers as they came are another class."""
+        record = self.past.record
+        unscaled = record.reference[0].source(record.history) == "unscaled"
+        return f"{self.fit.label} on the unscaled columns" if unscaled else self.fit.label
+
     def until(self, t: int) -> "Standing":
         """Only as far as row t."""
         past = self.past.until(t)

@@ -22,6 +22,10 @@ from nbonline.tracks.trace import Trace
 from nbonline.tracks.view import View
 
 
+class Undeclared(ValueError):
+    """A saved learner is a user's own code, and was not declared again as it had been."""
+
+
 def dump_learner(learner: Learner) -> Tree:
     """Its name and settings. Code is never stored, so a setting that is code leaves a gap."""
     kind, settings, code = type(learner).__name__, {}, []
@@ -41,11 +45,11 @@ def restore_learner(name: str, tree: Tree, supplied: Learner | None) -> Learner:
         ours, stored = dump_learner(supplied)["settings"], tree["settings"]
         alike = all(_plain(ours.get(key)) == _plain(stored[key]) for key in stored if key != "rate")
         if type(supplied).__name__ != tree["kind"] or not alike:
-            raise ValueError(f"{name!r} was saved as a {tree['kind']} with other settings.")
+            raise Undeclared(f"{name!r} was saved as a {tree['kind']} with other settings.")
         return supplied
     kind = getattr(learners, tree["kind"], None)
     if tree["code"] or not (isinstance(kind, type) and issubclass(kind, Learner)):
-        raise ValueError(
+        raise Undeclared(
             f"The {' and '.join(tree['code']) or 'class'} of {name!r} is your own code, which a "
             "save never holds. Declare it again: "
             f"load(path, learners={{{name!r}: {tree['kind']}(...)}})."
@@ -76,12 +80,15 @@ def dump_history(history: History, rows: bool) -> Tree:
         "chunks": [chunk.dump() for chunk in history.chunks] if rows else [],
         "t": history.t,
         "delay": history.delay,
+        "unscored": history.unscored,
     }
 
 
 def restore_history(tree: Tree) -> History:
     chunks = tuple(replace(Chunk.restore(chunk), checksum=None) for chunk in tree["chunks"])
-    return History(tree["room"], chunks, tree["t"], sum(map(len, chunks)), tree["delay"])
+    return History(
+        tree["room"], chunks, tree["t"], sum(map(len, chunks)), tree["delay"], tree["unscored"]
+    )
 
 
 def dump_record(record: Record, rows: bool) -> Tree:
@@ -106,7 +113,8 @@ def dump_record(record: Record, rows: bool) -> Tree:
         "card": {
             "t": card.t,
             "weight": card.weight,
-            "labels": card.label_sum,
+            "arrived": card.arrived,
+            "waiting": card.waiting,
             "totals": card.totals,
         },
     }
@@ -119,6 +127,7 @@ def _dump_rows(rows: Rows) -> Tree:
         "weight": rows.weight,
         "start": rows.start,
         "place": rows.place,
+        "promised": rows.promised,
     }
 
 
@@ -145,5 +154,5 @@ def restore_record(tree: Tree, learner: Learner, against: Against, history: Hist
         tree["unstable"],
         lag and Lag(lag["state"], lag["waiting"] and Rows(**lag["waiting"])),
         tally and Tally(Fit(tally["weights"], tally["label"]), tally["total"]),
-        Scorecard(card["t"], card["weight"], card["labels"], card["totals"]),
+        Scorecard(**card),
     )

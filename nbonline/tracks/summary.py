@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from nbonline.core.errors import DataError
+from nbonline.core.losses import told_apart
 from nbonline.learners import labels
 from nbonline.tracks.scorecard import LEARNER
 from nbonline.tracks.track import Track
@@ -85,15 +86,17 @@ class Summary:
 def summarise(t: int, tracks: Mapping[str, Track], notes: Sequence[str]) -> Summary:
     rows: dict[tuple[str, str, bool], dict[str, Any]] = {}
     remarks: dict[str, list[str]] = {}
-    for name, track in ((name, track) for name, track in tracks.items() if track.record):
-        record, own = track.begun, _scores(track)
-        loss = record.view.task.loss.name
+    begun = {name: track for name, track in tracks.items() if track.record}
+    paid_in = {name: track.begun.view.task.loss for name, track in begun.items()}
+    keys = {name: (loss.name, loss.yardstick) for name, loss in paid_in.items()}
+    for name, track in begun.items():
+        record, own, loss = track.begun, _scores(track), told_apart(keys.values())[keys[name]]
         about = list(record.view.learner.notes(record.state, record.view.task))
         row = rows[name, loss, True] = {"learner": name, "loss": loss}
         if track.unstable:
             about.append(track.instability)
             row["unstable"] = True
-        elif track.t:
+        elif track.t > record.history.unscored:
             row |= own.pop(LEARNER) | _against_comparator(track, about)
             for rival, figures in own.items():
                 rows.setdefault((rival, loss, False), {"learner": rival, "loss": loss} | figures)
@@ -104,6 +107,10 @@ def summarise(t: int, tracks: Mapping[str, Track], notes: Sequence[str]) -> Summ
         rows.values(), key=lambda row: (losses.index(row["loss"]), row.get("total loss", math.inf))
     )
     said = [f"{', '.join(names)}: {remark}" for remark, names in remarks.items()]
+    if cold := max((min(t, track.begun.history.unscored) for track in begun.values()), default=0):
+        said.append(
+            f"No label had arrived by row {cold:,}, so the rows up to there are not scored."
+        )
     return Summary(t, ranked, [*said, *notes])
 
 
@@ -133,7 +140,7 @@ def _against_comparator(track: Track, about: list[str]) -> dict[str, float | Non
     paid_in = track.begun.reference[1].loss.name
     unit = f", in {paid_in} loss" if paid_in != track.begun.view.task.loss.name else ""
     kind = f"no bound, as {bound.reason}" if bound.values is None else f"the bound is {bound.label}"
-    about.append(f"regret is against {standing.fit.label}{unit}; {kind}.")
+    about.append(f"regret is against {standing.label}{unit}; {kind}.")
     about += [*standing.breaches, *filter(None, [standing.fit.note])]
     if track.regret < -1e-9 * abs(track.loss):
         about.append(NEGATIVE)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from nbonline.core.arrays import Ints, joined
+from nbonline.core.blocks import SMALL, appended
 from nbonline.learners.evidence import Snapshots
-from nbonline.tracks.blocks import SMALL, appended
 
 FINEST = 7
 BUDGET = 64 << 20

@@ -1,6 +1,7 @@
 """One learner in a run, as the user reads it."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,6 +66,14 @@ class Track:
         if self.record is None:
             raise ValueError("The run has no data yet. Call stream(data) first.")
         return self.record
+
+    @property
+    def current(self) -> Record:
+        """Its record at whatever rate the user's learner has now, which the next row will use."""
+        record, rate = self.begun, getattr(self.learner, "rate", None)
+        return (
+            record if rate == getattr(record.view.learner, "rate", None) else record.at_rate(rate)
+        )
 
     def standing(self, live: bool = False) -> Standing:
         if not self.t:
@@ -193,7 +202,7 @@ class Track:
     def _sound(self) -> Record:
         if self.unstable:
             raise ValueError(f"It cannot be used: {self.instability}")
-        return self.begun
+        return self.current
 
     def scores(self, chunk: Chunk) -> Floats:
         record = self._sound()
@@ -222,6 +231,30 @@ class Track:
         p = loss.transfer(scores) if loss.name == "logistic" else (1 + loss.transfer(scores)) / 2
         return np.hstack([1 - p, p])
 
+    def predict_one(self, x: Any) -> Any:
+        """The value or label for one row: a dict by column, or its numbers in order.
+
+        >>> import nbonline as nb
+        >>> run = nb.Run({"auto": nb.Auto()})
+        >>> run.stream(nb.Stream({"town": ["Ely", "Rye"] * 20}, ["dry", "wet"] * 20))
+        >>> run["auto"].predict_one({"town": "Rye"})
+        'wet'
+        """
+        return _only(self.predict(_one_row(x)).tolist())
+
+    def predict_proba_one(self, x: Any) -> dict[Any, float]:
+        """The probability of each class for one row.
+
+        >>> import nbonline as nb
+        >>> run = nb.Run({"auto": nb.Auto()})
+        >>> run.stream(nb.Stream({"town": ["Ely", "Rye"] * 20}, ["dry", "wet"] * 20))
+        >>> run["auto"].predict_proba_one({"town": "Rye"})["wet"] > 0.9
+        True
+        """
+        chances, task = _only(self.predict_proba(_one_row(x)).tolist()), self.begun.view.task
+        classes = self.classes if task.loss.joint else labels.both_classes(task)
+        return dict(zip(classes or (), chances, strict=True))
+
     def transform(self, X: Any, dimensions: int | None = None) -> Floats:
         """Points in a metric learner's space, or in its leading `dimensions`."""
         return self.learner.transform(self._sound().state, self.feed.encode(X).X, dimensions)
@@ -240,8 +273,7 @@ class Track:
         if self._replay is None or self._replay.t > t or self._replay.history is not record.history:
             first = record.history.chunks[0].schema
             self._replay = Record.begin(record.view.learner, first, record.against, record.history)
-        rates = [*record.earlier_rates, (record.t, getattr(record.view.learner, "rate", None))]
-        self._replay = self._replay.replayed(t, rates)
+        self._replay = self._replay.replayed(t, record.rates)
         return self._replay
 
     def inspect(self, t: int) -> Step:
@@ -273,6 +305,16 @@ class Track:
 
     def __repr__(self) -> str:
         return f"<Track of {self.learner!r}: {self.t:,} rows, loss {self.loss:.4g}>"
+
+
+def _one_row(x: Any) -> Any:
+    return [x] if isinstance(x, Mapping) else x
+
+
+def _only(predictions: list[Any]) -> Any:
+    if len(predictions) != 1:
+        raise ValueError(f"These are {len(predictions):,} rows, not one. Leave _one off the call.")
+    return predictions[0]
 
 
 def _latest(curve: Floats | None) -> float | None:

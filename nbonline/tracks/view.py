@@ -23,13 +23,18 @@ class View:
 
     @staticmethod
     def of(learner: Learner, schema: Schema, loss: Loss | None = None) -> "View":
-        loss = loss or learner.choose_loss(schema)
+        if loss is None:
+            _require_task(learner, schema)
+            loss = learner.choose_loss(schema)
         task = Task(loss, learner.features(schema), labels.outputs(loss, schema), schema)
         return View(learner, task)
 
     def following(self, schema: Schema) -> "View":
         """The same, once the stream has come to `schema`."""
-        return self if schema is self.task.schema else View.of(self.learner, schema, self.task.loss)
+        if schema is self.task.schema:
+            return self
+        _require_task(self.learner, schema)
+        return View.of(self.learner, schema, self.task.loss)
 
     def with_learner(self, learner: Learner) -> "View":
         return replace(self, learner=learner)
@@ -57,12 +62,33 @@ class View:
         return Rows(X, Y, chunk.weight, start, chunk.place, checksum if wanted else None)
 
     def kept(self, history: History, start: int, stop: int) -> list[Rows]:
-        return [self.rows(chunk, first) for first, chunk in history.between(start, stop)]
+        """The kept rows from start to stop, weighted as they count in the loss."""
+        blocks = (self.rows(chunk, first) for first, chunk in history.between(start, stop))
+        return [rows.scored_from(history.unscored) for rows in blocks]
 
     def source(self, history: History) -> Any:
         """Equal for two views that get the very same inputs from `history`."""
         for _, chunk in history.between(0, 1):
+            if self.learner.takes_any_units and chunk.schema.scaled:
+                return "unscaled"
             X = self.learner.read(chunk)
             if X is chunk.X or X is chunk.raw:
                 return "prepared" if X is chunk.X else "raw"
         return type(self.learner), id(self.learner)
+
+
+def _require_task(learner: Learner, schema: Schema) -> None:
+    """Ask what the labels are, if that is in doubt and would change what the learner does."""
+    if schema.basis != "in doubt":
+        return
+    try:
+        as_classes = learner.choose_loss(replace(schema, loss="softmax"))
+    except DataError:  # it cannot take classes
+        return
+    if as_classes.joint and not learner.choose_loss(schema).joint:
+        values = sorted(schema.classes or ())
+        raise DataError(
+            f"{schema.target!r} holds {len(values)} whole numbers from {values[0]:g} to "
+            f'{values[-1]:g}, which may be classes or counts. Give the data loss="softmax" for '
+            'classes, or loss="square" for numbers.'
+        )

@@ -139,3 +139,26 @@ def test_a_memory_mapped_model_predicts(tmp_path):
     assert_array_equal(
         joblib.load(tmp_path / "model", "r").predict(np.eye(5)), model.predict(np.eye(5))
     )
+
+
+@pytest.mark.parametrize("kind", [OnlineClassifier, OnlineRegressor])
+def test_rows_sorted_by_label_are_shuffled_unless_that_is_refused(kind):
+    random = np.random.default_rng(0)
+    y = np.repeat([2, 0, 1], 100) if kind is OnlineClassifier else np.linspace(-1, 1, 300)
+    X = (np.eye(3)[y] if kind is OnlineClassifier else y[:, None]) + random.normal(
+        size=(300, 3)
+    ) / 3
+    fitted = kind().fit(X, y)
+    assert fitted.score(X, y) > kind(shuffle=False).fit(X, y).score(X, y)
+    np.testing.assert_array_equal(fitted.coef_, kind(shuffle=True, random_state=0).fit(X, y).coef_)
+    mixed = random.permutation(300)
+    in_order = kind(shuffle=False).fit(X[mixed], y[mixed])
+    np.testing.assert_array_equal(kind().fit(X[mixed], y[mixed]).coef_, in_order.coef_)
+
+
+def test_river_gives_eg_no_constant_to_average():
+    from nbonline.river import OnlineRegressor
+
+    model = OnlineRegressor(nb.EG())
+    model.learn_one({"a": 40.0, "b": 42.0}, 41.0)
+    assert model.predict_one({"a": 40.0, "b": 42.0}) == pytest.approx(41)

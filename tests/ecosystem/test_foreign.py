@@ -211,7 +211,7 @@ def test_a_model_that_blows_up_short_of_overflow_is_stopped(stride):
     with pytest.warns(nb.UnstableWarning):
         while run.t < 70:
             run.stream(data, rows=stride)
-    wild = np.abs(run["sgd"].predictions) > 1e6 * np.abs(data.source.y[: run["sgd"].t]).max()
+    wild = np.abs(run["sgd"].predictions) > 1e6 * np.abs(data.source.labels()[: run["sgd"].t]).max()
     assert wild.sum() == 19
 
 

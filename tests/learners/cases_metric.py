@@ -14,8 +14,8 @@ def pairs(rng, n, d=4):
     return X1, X2, np.where(close != (rng.uniform(size=n) < 0.05), 1.0, -1.0)
 
 
-def sparse_pairs(X1, X2, y):
-    return nb.Pairs(*(sparse.csr_array(X * (np.abs(X) > 0.5)) for X in (X1, X2)), y)
+def sparse_pairs(X1, X2, y, **options):
+    return nb.Pairs(*(sparse.csr_array(X * (np.abs(X) > 0.5)) for X in (X1, X2)), y, **options)
 
 
 def laplacian(X, Y):

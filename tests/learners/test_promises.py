@@ -19,7 +19,10 @@ def raced(learner, data, **settings):
 @every_case
 def test_the_order_of_the_rows_moves_the_regret_but_not_the_bound(case):
     data = arrays(case)
-    one, other = (streamed(case, d)["it"] for d in (data, [array[::-1] for array in data]))
+    one = streamed(case, data)["it"]
+    # Under softmax many weights are equally good, and the bound is for those that were found.
+    against = one.comparator if one.bound and one.classes and len(one.classes) > 2 else None
+    other = streamed(case, [array[::-1] for array in data], against=against)["it"]
     # These take their ridge from the first row, or have a comparator that follows the order.
     ordered = isinstance(one.learner, nb.FixedShare | nb.RLS | nb.Forward)
     if one.bound is None:

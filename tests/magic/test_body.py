@@ -150,3 +150,14 @@ def test_an_error_in_the_users_own_function_keeps_its_frame(cells, capsys):
     with pytest.raises(ValueError, match="invalid literal"):
         cells("a", "%%online\ndef pace(t):\n    return int('x')\ngd = GD(rate=pace)\nstream(data)")
     assert "----> 3     return int('x')" in capsys.readouterr().out
+
+
+def test_stream_takes_new(cells):
+    cells("a", "%%online\ngd = GD()\nstream(data)\nstream(data, new=True)")
+    assert cells["run"].t == 600
+
+
+def test_show_keeps_the_columns_of_a_panel_together(cells):
+    cells("a", "%%online --show regret,weights[x1, x2] loss\ngd = GD()\nstream(data, rows=0)")
+    magics = cells.shell.magics_manager.registry["OnlineMagics"]
+    assert magics._dashboards["a"][0].chart.names == ["regret", "weights[x1, x2]", "loss"]

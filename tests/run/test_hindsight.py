@@ -231,7 +231,7 @@ def test_a_budget_smaller_than_a_row_keeps_one(learner):
 
 
 def test_a_network_on_categories_that_join_replays_alike_and_draws_its_past():
-    rows = (({"c": "u" if t < 5 else "v"}, float(t % 3)) for t in range(60))
+    rows = (({"c": "u" if t < 5 else "v"}, t % 3 / 2) for t in range(60))
     run = finished(nb.Stream(rows), first=nb.MLP(hidden=3))
     run.add("late", nb.MLP(hidden=3))
     assert_array_equal(run["late"].predictions, run["first"].predictions)

@@ -251,7 +251,8 @@ def test_late_labels(learner, delay):
         for rows in (1, 10, 40, None):
             run.stream(nb.Stream(X, data.y, delay=delay), rows)
         assert_allclose(run["it"].predictions, np.vecdot(known, data.X), atol=1e-12)
-        assert run["it"].loss == pytest.approx(0.5 * ((run["it"].predictions - data.y) ** 2).sum())
+        errors = (run["it"].predictions - data.y)[delay + 1 :]
+        assert run["it"].loss == pytest.approx(0.5 * errors @ errors)
         assert run["it"].bound is None
 
 

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nbonline as nb
+from nbonline.run.archive import FORMAT
 from tests.run.test_run import assert_same, finished, noisy
 
 
@@ -99,7 +100,7 @@ def test_a_damaged_or_foreign_file_is_refused(path):
 
 def test_a_later_format_asks_for_an_upgrade(path):
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("nbonline.json", json.dumps({"format": 2}))
+        archive.writestr("nbonline.json", json.dumps({"format": FORMAT + 1}))
     with pytest.raises(ValueError, match="Upgrade"):
         nb.load(path)
 

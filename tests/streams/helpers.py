@@ -67,3 +67,14 @@ def shop(n=60, seed=0):
 
 def records(table):
     return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+
+
+def new_rows(feed, stream):
+    """The labels of the rows that a feed takes from a stream."""
+    feed.attach(stream)
+    return [y for chunk in drain(feed) for y in chunk.y.tolist()]
+
+
+def with_cells(table, column, rows, value):
+    rows = rows if isinstance(rows, int) else list(rows)
+    return table.with_columns(table[column].clone().scatter(rows, value))

@@ -163,7 +163,7 @@ def test_spellings_of_missing(read, spelling):
         ("d,sales\n01/02/2024,1\n03/02/2024,2\n", "'01/02/2024'.*dates='%d/%m/%Y'"),
         ("d,sales\n2024-01-01,1\n2024-02-31,2\n2024-01-03,2\n", "Line 3 .*holds dates"),
         ("x,y\n1,2\n", "names no column.*'x', 'y'"),
-        ("sales,Sales\n1,2\n", "Two columns"),
+        ("sales,sales\n1,2\n", "Two columns"),
         ("1,2\n3,4\n", "no header.*features="),
         ("x,sales\n1,\n", "No row has a label"),
         ("x,sales\n", "no rows"),

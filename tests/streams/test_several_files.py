@@ -104,10 +104,7 @@ def test_svmlight_and_arff(write):
     assert labels(nb.read("?", "y")) == ["1", "NA"]
 
 
-UNJOINED = pytest.mark.xfail(strict=True, reason="Rows.joined keeps only the first block's `where`")
-
-
-@pytest.mark.parametrize("shuffle", [False, pytest.param(True, marks=UNJOINED)])
+@pytest.mark.parametrize("shuffle", [False, True])
 def test_an_error_names_its_file_and_line(folder, write, shuffle):
     for year in "2025", "2026":
         (folder / year).mkdir()
@@ -116,10 +113,7 @@ def test_an_error_names_its_file_and_line(folder, write, shuffle):
         drain(nb.read("**/rows", "y", shuffle=shuffle))
 
 
-UNRESET = pytest.mark.xfail(strict=True, reason="The table reader sums labels across files")
-
-
-@pytest.mark.parametrize("word", ["Total", pytest.param("", marks=UNRESET)])
+@pytest.mark.parametrize("word", ["Total", ""])
 def test_each_file_may_close_with_a_total(write, word):
     write(a=f"shop,y\na,1.5\nb,2\n{word},3.5\n", b=f"shop,y\na,4\nb,5\n{word},9\n")
     assert labels(nb.read("?", "y")) == [1.5, 2, 4, 5]

@@ -70,7 +70,8 @@ def test_no_cut_or_restore_changes_a_bit(sizes, one_shot):
     if before.stream.source.length or before.stream.source.tap.peek(1):
         feed.attach(stream)
     assert prepared(chunks + drain(feed, sizes)) == whole
-    assert feed.notes() == ["2 rows had no label and were skipped"]
+    notes = [note for note in feed.notes() if "passed over" not in note]
+    assert notes == ["2 rows had no label and were skipped"]
 
 
 @given(st.integers(1, 59))
@@ -130,7 +131,8 @@ def test_the_repr_says_what_is_done_to_each_column():
         "void": [None] * 60,
     }
     lines = repr(nb.Stream(table, target="sales", text="note", drop="visits")).splitlines()
-    said = dict(line.split(maxsplit=1) for line in lines[1:])
+    said = dict(line.split(maxsplit=1) for line in lines[1:-1])
+    assert lines[-1].strip().startswith("Auto, RLS and Forward")
     expected = {
         "sales": "square", "day": "weekday", "city": "New York, Paris", "temp": "1 missing",
         "visits": "dropped", "open": "1 or 0", "order": "left out", "note": "hashed",

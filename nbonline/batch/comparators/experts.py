@@ -56,12 +56,12 @@ class BestMix(Comparison):
         """Rows on which the best weights in the simplex are the best mix."""
         X, Y = with_stand_ins(rows.X), rows.Y
         if self.loss.labels == "probabilities":  # the likelihood of each outcome, as it occurred
-            shares = np.append(Y, 1 - Y)
+            shares = np.append(rows.weighted(Y[:, 0]), rows.weighted(1 - Y[:, 0]))
             likelihoods = np.vstack([X, 1 - X])[shares > 0]
             return Rows(likelihoods, np.zeros((len(likelihoods), 1)), shares[shares > 0])
         if self.loss.labels == "numbers" and not self.loss.custom:
-            return Rows(X - Y, np.zeros_like(Y))  # errors are far less collinear than forecasts
-        return Rows(X, Y)
+            X, Y = X - Y, np.zeros_like(Y)  # errors are far less collinear than forecasts
+        return Rows(X, Y, rows.weight)
 
     def losses(self, weights: Floats, rows: Rows) -> Floats:
         return self.moving_losses(weights, rows)
@@ -88,7 +88,7 @@ class BestExpert(BestMix):
         return Fit(best, _labelled("the best expert", blocks))
 
     def _each(self, rows: Rows) -> Floats:
-        return each_loss(with_stand_ins(rows.X), rows.Y, self.loss)
+        return rows.weighted(each_loss(with_stand_ins(rows.X), rows.Y, self.loss).T).T
 
 
 @dataclass(frozen=True)

@@ -157,9 +157,10 @@ class Additive(Learner):
     def scores(self, state: State, X: Matrix, task: Task) -> Floats:
         return self._finished(X @ self.mirror.weights(state["theta"]).T, task)
 
-    def scores_ahead(self, state: State, rows: Rows, X: Matrix, task: Task) -> Floats:
-        if not isinstance(X, np.ndarray):
-            return super().scores_ahead(state, rows, X, task)
+    def scores_ahead(self, state: State, rows: Rows, lead: int, task: Task) -> Floats:
+        if not isinstance(rows.X, np.ndarray):
+            return super().scores_ahead(state, rows, lead, task)
+        rows, X = rows.part(0, len(rows) - lead), rows.X[lead:]
         scores, stride = np.empty(rows.Y.shape), 1 + 2**16 // state["theta"].size
         for start in range(0, len(rows), stride):
             part, here = rows.part(start, start + stride), slice(start, start + stride)

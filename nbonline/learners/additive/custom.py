@@ -11,7 +11,7 @@ import numpy as np
 from nbonline.batch.comparators import Comparison, Free, L1Ball, L2Ball, Positive, Simplex
 from nbonline.core import links
 from nbonline.core.arrays import Floats
-from nbonline.core.losses import SLOPE, Labels, Loss, loss_named
+from nbonline.core.losses import LOSSES, SLOPE, Labels, Loss, loss_named
 from nbonline.core.mirrors import Mirror
 from nbonline.core.routines import Pointer, Routine
 from nbonline.learners.additive.descent import Descent
@@ -68,6 +68,7 @@ def custom_loss(
     slope_at = _compiled(slope, numba.njit(signature, error_model="numpy"))
     routine = Routine(lambda z, y, a, b: slope_at(z, y), SLOPE, cache=False)
     name = value.__name__.replace("<lambda>", "custom")
+    name = f"custom {name}" if name in LOSSES else name  # those names select solvers and theorems
     return Loss(name, labels, lambda z, y, *_: values(z, y), routine, steepness, custom=True)
 
 

@@ -85,9 +85,9 @@ class EGU(Descent):
 
     >>> import nbonline as nb
     >>> run = nb.Run({"egu": nb.EGU()})
-    >>> run.stream(nb.Stream([[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]] * 50, [3.0, 2.0, 5.0] * 50))
+    >>> run.stream(nb.Stream([[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]] * 50, [0.3, 2.0, 2.3] * 50))
     >>> run["egu"].weights.round(2)
-    array([3., 2.])
+    array([0.3, 2. ])
     """
 
     clip: float | None = field(default=None, kw_only=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from nbonline.batch.comparators import Comparison, Free
 from nbonline.core.arrays import NO_MARKS, Floats, Ints, Matrix, constant, flattened, padded
-from nbonline.core.chunk import Schema, stack_rows
+from nbonline.core.chunk import Schema
 from nbonline.core.errors import DataError
 from nbonline.core.losses import LOSSES, Loss
 from nbonline.core.panel import Panel, Series
@@ -23,7 +23,8 @@ MOST_COVARIANCES = 2**16
 MOST_WEIGHTS = 2**24
 """Of features × outputs. Each takes 48 bytes, and as many again while a chunk is learned."""
 SHOWN_MEMBERS = 7
-_NO_PROMISES = np.empty((0, 0, 0))
+ON_TIME = np.empty((0, 0, 0)), np.empty(0, np.int64)
+"""What the loop takes as `late` when labels are not."""
 
 
 @dataclass(repr=False, eq=False)
@@ -46,8 +47,9 @@ class Auto(Learner):
     traced = ("weights", "intercept", "shares")
     shown = ("regret", "members", "weights")
     own_panels = ("members",)
-    takes_sample_weights = True
+    takes_sample_weights = takes_any_units = True
     linearised = True
+    promises = MEMBERS + 2
     advice = "A square overflowed. Divide the inputs and labels by a large number."
 
     def __post_init__(self) -> None:
@@ -105,15 +107,12 @@ class Auto(Learner):
         n, state = X.shape[0], {name: np.require(a, requirements="W") for name, a in state.items()}
         return self._pass(state, Rows(X, np.zeros((n, task.outputs)), np.zeros(n)), task)[0]
 
-    def scores_ahead(self, state: State, rows: Rows, X: Matrix, task: Task) -> Floats:
-        n, shape = len(rows), (task.delay + 1, task.outputs, MEMBERS + 2)
-        ring = padded(state.get("promised", np.zeros(shape)), shape)
-        in_turn = stack_rows([rows.X, X])[np.arange(2 * n).reshape(2, n).T.ravel()]
-        weights = np.column_stack([rows.weighted(np.ones(n)), np.zeros(n)]).ravel()
-        both = Rows(in_turn, rows.Y.repeat(2, axis=0), weights)
-        scores, _ = self._pass(state, both, task, promised=ring)
-        state["promised"] = np.roll(ring, -n, axis=0)
-        return scores[1::2]
+    def scores_ahead(self, state: State, rows: Rows, lead: int, task: Task) -> Floats:
+        learned = np.arange(len(rows) - lead)
+        in_turn = np.column_stack([learned, learned + lead]).ravel()
+        weights = rows.weighted(np.ones(len(rows)))[in_turn] * np.tile([1.0, 0.0], len(learned))
+        both = Rows(rows.X[in_turn], rows.Y[in_turn], weights, promised=rows.promised)
+        return self._pass(state, both, task, slots=in_turn)[0][1::2]
 
     def _pass(
         self,
@@ -121,13 +120,16 @@ class Auto(Learner):
         rows: Rows,
         task: Task,
         marks: Ints = NO_MARKS,
-        promised: Floats = _NO_PROMISES,
+        slots: Ints | None = None,
     ) -> tuple[Floats, Snapshots]:
-        scores = np.empty(rows.Y.shape)
+        """`slots` says where each row stands in `rows.promised`, if not at its own position."""
+        scores, late = np.empty(rows.Y.shape), ON_TIME
+        if rows.promised is not None:
+            late = rows.promised, np.arange(len(rows)) if slots is None else slots
         taken = {name: np.empty((len(marks), *state[name].shape)) for name in self.traced}
         data = flattened(rows.X), constant(rows.Y), constant(rows.weighted(np.ones(len(rows))))
         buffers = tuple(taken.values())
-        loop.learn(*parts(state, task), *data, promised, marks, scores, buffers)  # type: ignore[arg-type]
+        loop.learn(*parts(state, task), *data, late, marks, scores, buffers)  # type: ignore[arg-type]
         return scores, taken
 
     def weights(self, snapshots: Snapshots, task: Task) -> Floats:

@@ -114,19 +114,19 @@ def learn(
     rows: tuple[Any, Any, Any],
     labels: Floats,
     sample_weights: Floats,
-    promised: Floats,
+    late: tuple[Floats, Ints],
     marks: Ints,
     out: Floats,
     snapshots: tuple[Floats, Floats, Floats],
 ) -> int:
     """Fill `out` with scores, and give their number. A row with no weight is only scored.
 
-    Under late labels, rows to learn alternate with rows to score. `promised` is then a ring that
-    keeps the members' scores until their label comes, as those are what they should be judged by.
+    Under late labels, members are judged by the scores that they gave when a row came. `late` then
+    has room for those, and a slot in it for each row: scoring writes there, and learning reads.
     """
     moments, steppers, means, covariances, first_row, mixers, active, shares = memory[:8]
     label_means, totals = memory.label_means, memory.totals
-    values, coordinates, starts = rows
+    (values, coordinates, starts), (promised, slots) = rows, late
     d, k, mark = len(moments), out.shape[1], 0
     z, at, scratch = np.empty(d + 1), np.empty(d + 1, np.uint32), np.empty(d + 1 + STEPPERS)
     scores, fitted = np.empty((k, MEMBERS + 2)), np.empty((k, MEMBERS + 2))
@@ -174,8 +174,8 @@ def learn(
         mixing.mix(mixers, active, scores)
         for c in range(k):
             out[t, c] = scores[c, mixing.LASTING]
-        judged = promised[t // 2 % len(promised)] if len(promised) else scores
-        for c in range(k if len(promised) and t % 2 else 0):
+        judged = promised[slots[t]] if len(promised) else scores
+        for c in range(k if len(promised) and not weight else 0):
             for m in range(MEMBERS + 2):
                 judged[c, m] = scores[c, m]
 

@@ -95,7 +95,7 @@ class OneByOne:
                 "Give the labels as True and False, or the learner loss='logistic'."
             )
         chance = 1 / (1 + math.exp(min(-score * _ODDS[task.loss.name], 700)))
-        negative, positive = self._both or _both_classes(task)
+        negative, positive = self._both or labels.both_classes(task)
         return {negative: 1 - chance, positive: chance}
 
     def _learn_in_full(self, x: Any, y: Any, w: float) -> None:
@@ -123,7 +123,7 @@ class OneByOne:
             two = classifies and not task.loss.joint
             self._codes = {}
             self._sides = labels.decoded(np.array([[-1.0], [1.0]]), task).tolist() if two else None
-            self._both = _both_classes(task)
+            self._both = labels.both_classes(task)
             self._as_scored = task.loss.transfer is np.asarray and task.loss.labels != "signs"
         self._columns, self._task, self._state, self._shortcut = columns, task, state, None
         if classifies or task.schema.coded or y is None:
@@ -216,15 +216,3 @@ class OneByOne:
 
     def _bad(self, problem: str) -> DataError:
         return DataError(f"Row {self.t + 1:,}: {problem}")
-
-
-def _both_classes(task: Task) -> tuple[Any, ...]:
-    """The negative and the positive class, with a stand-in for one that has not been seen."""
-    schema, low = task.schema, -1 if task.loss.name == "tanh" else 0
-    if not labels.predicts_classes(task.loss, schema) or not schema.classes:
-        return low, 1
-    first, *rest = schema.classes
-    if not rest and not isinstance(first, str):
-        rest = [not first if isinstance(first, bool) else low if first == 1 else 1]
-    both = (first, *rest, None)[:2]
-    return both if schema.positive else both[::-1]

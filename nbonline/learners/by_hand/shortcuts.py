@@ -119,7 +119,7 @@ class _ToAdditive(Shortcut):
 
 class _ToAuto(Shortcut):
     def _arguments(self, first: Rows, data: tuple[Any, ...]) -> tuple[Any, ...]:
-        rest = np.empty((0, 0, 0)), NO_MARKS, self.scores, self._no_snapshots()
+        rest = auto.ON_TIME, NO_MARKS, self.scores, self._no_snapshots()
         return *auto.parts(self.state, self.task), *data, *rest
 
     def settled(self) -> State:

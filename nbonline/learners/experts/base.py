@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, ClassVar, Literal
@@ -26,6 +26,7 @@ from nbonline.core.rows import Rows
 from nbonline.learners.base import BadRow, Learner
 from nbonline.learners.evidence import Bound, Evidence, Snapshots, State, Task
 from nbonline.learners.experts import loop
+from nbonline.learners.experts.scale import refuse_off_scale
 from nbonline.learners.labels import predicts_classes
 from nbonline.streams.encoding.labels import sides_are_plain
 from nbonline.streams.rows import name_key
@@ -135,6 +136,12 @@ class Combiner(Learner):
         remedy = "logistic loss takes probabilities. Correct it, or use loss='square'."
         refuse_first((X < 0) | (X > 1), X, self.features(chunk.schema), remedy)
         return X.clip(SUREST, 1 - SUREST)
+
+    def check_columns(self, sample: Callable[[], Chunk | None]) -> None:
+        chunk = None if self.experts else sample()
+        # Only forecasts of numbers have units. Probabilities and votes are checked row by row.
+        if chunk is not None and self.choose_loss(chunk.schema).labels == "numbers":
+            refuse_off_scale(chunk, self)
 
     # How it learns
 

@@ -54,8 +54,9 @@ class Mean(Comparison):
     surprise: Surprise
 
     def fit(self, blocks: Sequence[Rows], warm: Floats | None = None) -> Fit:
-        total = np.sum([rows.X.sum(axis=0) for rows in blocks], axis=0)
-        return Fit(total / sum(map(len, blocks)), "the maximum-likelihood mean")
+        total = np.sum([rows.weighted(rows.X.T).sum(axis=1) for rows in blocks], axis=0)
+        count = sum(rows.weighted(np.ones(len(rows))).sum() for rows in blocks)
+        return Fit(total / (count or 1), "the maximum-likelihood mean")
 
     def losses(self, weights: Floats, rows: Rows) -> Floats:
         return self.surprise(rows.X, weights)

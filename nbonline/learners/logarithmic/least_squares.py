@@ -27,6 +27,8 @@ OFFLINE, EXCESS, LARGEST_COST, LARGEST_LABEL, SIZE, ROWS = range(6)
 
 WILD = 1e6
 """The s past which an early score is not trusted: some column's first value was all but zero."""
+LEVEL_RIDGE = 1e-3
+"""The default ridge of a table's constant: next to none, as labels may lie far from zero."""
 
 
 @dataclass(repr=False, eq=False)
@@ -36,7 +38,7 @@ class LeastSquares(Learner):
     ridge: float | None = None
 
     traced = ("weights", "totals")
-    takes_sample_weights = True
+    takes_sample_weights = takes_any_units = True
     advice = "A square overflowed. Divide the inputs and labels by a large number."
     looks_forward: ClassVar[bool] = False
 
@@ -53,7 +55,15 @@ class LeastSquares(Learner):
 
     def initial(self, task: Task) -> State:
         empty = {name: np.zeros((0, 0) if name == "upper" else 0) for name in Factor._fields}
-        return self.grown(empty | {"weights": np.zeros(0), "totals": np.zeros(ROWS + 1)}, task)
+        empty |= {"weights": np.zeros(0), "totals": np.zeros(ROWS + 1)}
+        state = self.grown(empty, task)
+        if self.ridge is None and task.schema.scaled:
+            # A table's numbers are measured from its first row, or the default ridge would
+            # flatten a trend in a column that lies far from zero, such as the year.
+            state["origin"] = np.zeros(len(task.features))
+            state["ridge"][task.schema.constant] = LEVEL_RIDGE
+            state["diagonal"][task.schema.constant] = LEVEL_RIDGE
+        return state
 
     def grown(self, state: State, task: Task) -> State:
         if (d := len(task.features)) > MOST_FEATURES:
@@ -64,22 +74,32 @@ class LeastSquares(Learner):
         fills = {"diagonal": self.ridge, "ridge": self.ridge}
         return state | {
             name: padded(state[name], (d,) * state[name].ndim, fills.get(name) or 0.0)
-            for name in (*Factor._fields, "weights")
+            for name in state.keys() - {"totals"}
         }
+
+    def template(self, state: State, task: Task) -> State:
+        # A table whose first numbers joined late was given no origin.
+        return {n: a for n, a in self.initial(task).items() if n != "origin" or n in state}
 
     def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
         factor, scores = factor_of(state), np.empty(len(rows))
         taken = {name: np.empty((len(marks), len(state[name]))) for name in self.traced}
         weights = np.ones(len(rows)) if rows.weight is None else rows.weight
-        data = (*flattened(rows.X), constant(rows.Y), constant(weights))
+        if "origin" in state and not state["totals"][ROWS]:
+            numbers = list(task.schema.scaled)
+            state["origin"][numbers] = rows.X[int((weights > 0).argmax()), numbers]
+        data = (*flattened(_shifted(state, rows.X)), constant(rows.Y), constant(weights))
         learn(factor, state["totals"], self.caution(state), data, marks, scores, *taken.values())
         solve(factor, state["weights"])
+        if "origin" in state:  # back to weights on the columns as they came
+            for each in state["weights"][None], taken["weights"]:
+                each[:, task.schema.constant] -= np.vecdot(each, state["origin"])
         return self._finished(scores), taken
 
     def scores(self, state: State, X: Matrix, task: Task) -> Floats:
         scores, (rows, beyond) = X @ state["weights"], self.caution(state)
         if state["totals"][ROWS] < rows:
-            s = _leverage(state, X)
+            s = _leverage(state, _shifted(state, X))
             scores = np.where(s > beyond, scores / (1 + s), scores)
         return self._finished(scores)
 
@@ -97,7 +117,9 @@ class LeastSquares(Learner):
         return Free(task.loss)
 
     def _penalty(self, evidence: Evidence) -> float:
-        u = evidence.comparator[: len(evidence.state["ridge"])]
+        u = evidence.comparator[: len(evidence.state["ridge"])].copy()
+        if "origin" in evidence.state:
+            u[evidence.task.schema.constant] += u @ evidence.state["origin"]
         return float(0.5 * (evidence.state["ridge"] * u) @ u)
 
     def divergence(self, evidence: Evidence) -> Floats:
@@ -114,12 +136,8 @@ class LeastSquares(Learner):
             return [Bound("a-priori", reason=f"{WEIGHTED}; that of Forward does")]
         elif not clip or totals[-1, LARGEST_LABEL] > clip:
             least = math.ceil(totals[-1, LARGEST_LABEL]) or 1
-            return [
-                Bound(
-                    "a-priori",
-                    reason=f"the theorem needs a limit on the labels, such as clip={least}",
-                )
-            ]
+            reason = f"the theorem needs a limit on the labels, such as clip={least}"
+            return [Bound("a-priori", reason=reason)]
         else:
             cost = 2 * clip**2
         d = len(evidence.comparator) or 1
@@ -145,8 +163,9 @@ class RLS(LeastSquares):
 
     It minimises L(w) + ½·ridge·‖w‖². With no `ridge`, each column's is the square of its first
     value that is not zero, so units cancel. As that value may be all but zero, it then predicts as
-    `Forward` does on any of the first 2d rows whose xᵀA⁻¹x is over a million. `clip` keeps
-    predictions within ±clip. It takes up to 2,048 features.
+    `Forward` does on any of the first 2d rows whose xᵀA⁻¹x is over a million. A table's numbers
+    are measured from its first row. `clip` keeps predictions within ±clip. It takes up to 2,048
+    features.
 
     >>> import nbonline as nb
     >>> run = nb.Run({"rls": nb.RLS(ridge=1.0)})
@@ -177,6 +196,10 @@ class Forward(LeastSquares):
     """
 
     looks_forward = True
+
+
+def _shifted(state: State, X: Matrix) -> Matrix:
+    return X - state["origin"] if "origin" in state else X
 
 
 def _leverage(state: State, X: Matrix) -> Floats:

@@ -7,6 +7,7 @@ That gives coordinates in an orthonormal basis of their span, in which the updat
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -37,8 +38,14 @@ class Dual(Form):
     traced = ("figures",)
 
     def initial(self, d: int) -> State:
-        empty = {name: np.empty(0) for name in ("matrix", "basis", "removed", "squares")}
-        return empty | {"points": np.empty((0, d)), "changes": np.empty((0, 2))}
+        return self.kept(0, d)
+
+    def kept(self, updates: int, d: int) -> State:
+        shapes: dict[str, Any] = dict.fromkeys(
+            ("matrix", "basis", "removed"), packed.length(updates)
+        )
+        shapes |= {"squares": updates, "points": (2 * updates, d), "changes": (updates, 2)}
+        return {name: np.empty(shape) for name, shape in shapes.items()}
 
     def update(self, state: State, rows: Rows) -> Floats:
         points, scores = _interleaved(rows.X), np.empty(len(rows))

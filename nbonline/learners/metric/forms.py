@@ -43,6 +43,10 @@ class Form(ABC):
     def initial(self, d: int) -> State:
         """All but the figures."""
 
+    def kept(self, updates: int, d: int) -> State:
+        """Arrays of the shapes of those that grow with each update."""
+        return {}
+
     @abstractmethod
     def update(self, state: State, rows: Rows) -> Floats:
         """Predict and learn each pair; give the scores."""

@@ -117,6 +117,11 @@ class POLA(Learner):
     def initial(self, task: Task) -> State:
         return self.start(len(task.features))
 
+    def template(self, state: State, task: Task) -> State:
+        return self.initial(task) | self.form.kept(
+            int(state["figures"][UPDATES]), len(task.features)
+        )
+
     def start(self, d: int) -> State:
         """The state before any pair of points with d features."""
         return self.form.initial(d) | {"figures": np.array([self.threshold, 0.0, 0.0, 0.0])}

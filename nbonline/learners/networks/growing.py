@@ -96,6 +96,11 @@ class Growing(NetworkLearner):
         below = padded(weights[outputs:][: self.max_units], (self.max_units, width))
         return np.vstack([above, below])
 
+    def template(self, state: State, task: Task) -> State:
+        remembered = min(len(state["X"]), self.memory)
+        X, Y = np.empty((remembered, len(task.features))), np.empty((remembered, task.outputs))
+        return self.initial(task) | {"X": X, "Y": Y}
+
     def copy(self, state: State) -> State:
         return dict(state)  # its arrays are replaced, never changed
 

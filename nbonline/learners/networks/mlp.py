@@ -167,6 +167,13 @@ class MLP(NetworkLearner):
             "scaled": np.array(scaled),
         }
 
+    def template(self, state: State, task: Task) -> State:
+        fresh = self.initial(task)
+        if not np.array_equal(state["sizes"], fresh["sizes"]):
+            raise ValueError("The layers' sizes are not those of this network.")
+        scaled = {"inputs": np.zeros((2, fresh["sizes"][0] * bool(state["scaled"])))}
+        return fresh | scaled | ({"alive": fresh["weights"]} if state["alive"].size else {})
+
     def grown(self, state: State, task: Task) -> State:
         network, state = self.model(task).network, self.copy(state)
         before = replace(network, sizes=tuple(state["sizes"].tolist()))

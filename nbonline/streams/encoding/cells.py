@@ -8,7 +8,7 @@ import numpy as np
 
 from nbonline.core.arrays import Floats
 from nbonline.streams.hashing import each
-from nbonline.streams.rows import SKIP, Rows, Values, gaps, name_key
+from nbonline.streams.rows import SKIP, Rows, Values, gaps, matched, name_key
 from nbonline.streams.sources.base import Source
 from nbonline.streams.values import to_date, to_number, to_word
 
@@ -17,7 +17,7 @@ def stray(name: str, value: object, expected: str) -> str:
     """What to say of a value that does not belong in its column."""
     return (
         f"column {name!r} holds {expected}, but here has {value!r}. Mend it, mark it as a gap with "
-        f"missing={value!r}, read the column as categories={name!r}, {SKIP}."
+        f"missing={value!r}, start a run with categories={name!r}, {SKIP}."
     )
 
 
@@ -61,7 +61,7 @@ def kind_of(name: str, value: Any, source: Source) -> str:
     """A one-shot source's column is of the kind of its first value."""
     key, options = name_key(name), source.options
     for kind, named in (("text", options.text), ("category", options.categories)):
-        if key in map(name_key, named):
+        if name in matched(named, {name, *source.columns}).values():
             return kind
     if isinstance(value, str) and key in ("id", "uuid", "guid"):
         return "id"

@@ -1,11 +1,14 @@
 """Which prepared feature each column, category and calendar unit of a table became."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from nbonline.core.arrays import Tree
 from nbonline.core.names import Names
 from nbonline.streams import limits
+from nbonline.streams.rows import keys_for, matched
 
 CALENDAR = {
     "weekday": "Mon Tue Wed Thu Fri Sat Sun".split(),  # noqa: SIM905
@@ -35,6 +38,8 @@ class Layout:
     constant: int | None = None
     hashed: int | None = None
     """The position before which the hashed features come."""
+    scales_for_all: bool = False
+    """Whether even learners that take any units get scaled numbers, as runs of format 1 do."""
 
     @cached_property
     def numbers(self) -> dict[str, Slot]:
@@ -51,9 +56,31 @@ class Layout:
         block = ("hashed ", 0, limits.HASHED)
         return Names([*self.dense[: self.hashed], block, *self.dense[self.hashed :]])
 
+    @cached_property
+    def described(self) -> dict[str, Any]:
+        """What a `Schema` says of these features."""
+        unscaled_on_request = self.prepare and not self.scales_for_all
+        numbers = self.numbers.values() if unscaled_on_request else ()
+        return {
+            "features": self.features,
+            "raw_features": self.raw_features,
+            "scaled": tuple(self._position(slot.at[""]) for slot in numbers),
+            "constant": None if self.constant is None else self._position(self.constant),
+        }
+
+    def _position(self, at: int) -> int:
+        """From a place in `dense` to one in `features`."""
+        return at + limits.HASHED * (self.hashed is not None and at >= self.hashed)
+
+    def keys(self, names: Iterable[str]) -> dict[str, str]:
+        """For each of a table's columns, the key of its slot or, if it has none, a free key."""
+        names, slots = list(names), {slot.name: key for key, slot in self.slots.items()}
+        found = {name: slots[ours] for name, ours in matched(names, slots).items()}
+        return found | keys_for((name for name in names if name not in found), self.slots)
+
     def copy(self) -> "Layout":
         slots = {key: Slot(slot.name, slot.kind, dict(slot.at)) for key, slot in self.slots.items()}
-        return Layout(self.prepare, slots, list(self.dense), self.constant, self.hashed)
+        return replace(self, slots=slots, dense=list(self.dense))
 
     def add_column(self, key: str, name: str, kind: str) -> None:
         slot = self.slots[key] = Slot(name, kind)

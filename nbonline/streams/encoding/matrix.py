@@ -8,11 +8,11 @@ import numpy as np
 
 from nbonline.core.arrays import Matrix, Tree
 from nbonline.core.checksum import Checksum
-from nbonline.core.errors import DataError
+from nbonline.core.errors import NEW_RUN, DataError
 from nbonline.core.names import Names, dump_names
 from nbonline.streams.encoding.cells import as_numbers
 from nbonline.streams.encoding.scaling import Moments
-from nbonline.streams.rows import SKIP, Rows, name_key
+from nbonline.streams.rows import SKIP, Rows, matched
 from nbonline.streams.sources.base import Source
 
 PREPARED = " (prepared)"
@@ -26,15 +26,15 @@ class MatrixEncoder:
     """Kept from the first source that may have gaps."""
 
     @property
-    def raw_features(self) -> Sequence[str]:
-        return self.features
+    def described(self) -> dict[str, Any]:
+        return {"features": self.features, "raw_features": self.features}
 
     def fitted_to(self, source: Source, learn: bool) -> "MatrixEncoder":
         """This encoder, ready for another source."""
         d, names = len(self.features), source.names
         if names is None:
-            given = {name_key(name) for name in source.columns}
-            absent = next((f for f in self.features if name_key(f) not in given), None)
+            given = matched(self.features, source.columns)
+            absent = next((f for f in self.features if f not in given), None)
             if source.columns and absent is not None:
                 raise self._misfit(
                     f"The run learns from arrays, and this table has no column {absent!r}. "
@@ -51,7 +51,7 @@ class MatrixEncoder:
         elif len(names) != d:
             raise self._misfit(
                 f"These rows have {len(names):,} features but the run has {d:,}. "
-                "Pass the same columns, or start a new run."
+                f"Pass the same columns, or {NEW_RUN}."
             )
         if source.has_gaps and self.moments is None:
             return replace(self, moments=Moments.empty().widened([True] * d))
@@ -89,10 +89,10 @@ class MatrixEncoder:
         """The rows with this encoder's columns, in its order."""
         X, d = rows.x, len(self.features)
         if isinstance(X, dict):
-            given = {name_key(name): values for name, values in X.items()}
-            if absent := next((f for f in self.features if name_key(f) not in given), None):
+            given = matched(self.features, X)
+            if absent := next((f for f in self.features if f not in given), None):
                 raise rows.bad(0, f"there is no {absent!r}. Give every feature of the run.")
-            columns = [as_numbers(rows, f, given[name_key(f)]) for f in self.features]
+            columns = [as_numbers(rows, f, X[given[f]]) for f in self.features]
             return replace(rows, x=np.column_stack(columns))
         if source.first_column is not None and (self._shift(source) or X.shape[1] != d):
             shift = self._shift(source)
@@ -102,9 +102,9 @@ class MatrixEncoder:
             X.resize((len(rows), d))
             return replace(rows, x=X)
         if source.options.features is not None and source.names != self.features:
-            at = {name_key(name): j for j, name in enumerate(source.names or ())}
-            if at.keys() == set(map(name_key, self.features)) and len(at) == d:
-                X = X[:, [at[name_key(name)] for name in self.features]]
+            at = {name: j for j, name in enumerate(source.names or ())}
+            if len(given := matched(self.features, at)) == d:
+                X = X[:, [at[given[name]] for name in self.features]]
                 X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X.sorted_indices()
                 return replace(rows, x=X, borrowed=False)
         return rows

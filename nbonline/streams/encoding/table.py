@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from nbonline.core.arrays import Floats, Ints, Matrix, Tree
-from nbonline.core.errors import DataError
+from nbonline.core.errors import NEW_RUN, DataError
 from nbonline.streams import limits
 from nbonline.streams.encoding.cells import as_dates, as_numbers, as_words, first_kind
 from nbonline.streams.encoding.growth import only_at_start
 from nbonline.streams.encoding.layout import Layout, Slot
 from nbonline.streams.encoding.scaling import LARGEST, Moments
 from nbonline.streams.hashing import each, hash_text
-from nbonline.streams.rows import SKIP, Rows, Values, name_key
+from nbonline.streams.rows import SKIP, Rows, Values, keys_for, name_key
 from nbonline.streams.sources.base import Source
 from nbonline.streams.values import TOO_MANY_KEYS, known_as
 
@@ -36,14 +36,15 @@ class TableEncoder:
         return self.layout.features
 
     @property
-    def raw_features(self) -> Sequence[str]:
-        return self.layout.raw_features
+    def described(self) -> dict[str, Any]:
+        return self.layout.described
 
     @classmethod
     def plan(cls, source: Source) -> "TableEncoder":
         layout = Layout(prepare=source.options.prepare is not False)
+        keys = keys_for(source.columns)
         for name, column in sorted(source.columns.items(), key=lambda c: _ORDER.get(c[1].kind, 1)):
-            key = name_key(name)
+            key = keys[name]
             if column.kind != "dropped":
                 layout.add_column(key, name, column.kind)
             if layout.prepare and column.kind != "dropped":
@@ -69,18 +70,22 @@ class TableEncoder:
                     "Pass a data frame or dicts with those names."
                 )
             return self
-        given = {name_key(n): n for n, c in source.columns.items() if c.kind != "dropped"}
+        keys = self.layout.keys(source.columns)
+        given = {keys[n]: n for n, c in source.columns.items() if c.kind != "dropped"}
+        dropped = self.layout.keys(dict.fromkeys([*source.columns, *source.options.drop]))
+        for name in (n for n in source.options.drop if dropped[n] in needed.keys() - given.keys()):
+            raise DataError(f"The run learns from {name!r}. Do not drop it, or {NEW_RUN}.")
         absent = [name for key, name in needed.items() if key not in given]
         if absent and (not self.records or (not learn and len(absent) == len(needed))):
             raise DataError(
                 f"This data has no column {absent[0]!r}, which the run learns from. "
-                "Add it, empty if need be, or start a new run."
+                f"Add it, empty if need be, or {NEW_RUN}."
             )
         extra = [name for key, name in given.items() if key not in slots]
         if extra and learn and not self.records:
             raise DataError(
                 f"This data has a column {extra[0]!r}, which the run has not. "
-                f"Pass drop={extra}, or start a new run."
+                f"Pass drop={[*source.options.drop, *extra]}, or {NEW_RUN}."
             )
         ids = [key for key in given.keys() & slots.keys() if slots[key].kind == "id"]
         repeating = [key for key in ids if _repeats(source, given[key])]
@@ -121,12 +126,23 @@ class TableEncoder:
                 X[known, positions[known]] = 1.0
         return {"X": _with_hashed(X, columns, layout), "raw": raw, "missing": missing}, after
 
+    def unseen(self, rows: Rows) -> set[tuple[str, str]]:
+        """The categories among these rows that have no feature, each with its column."""
+        found = set()
+        for name, key in self.layout.keys(rows.x if isinstance(rows.x, dict) else ()).items():
+            slot = self.layout.slots.get(key)
+            # Past the limit, categories are hashed, and which of them were seen is not known.
+            if slot and slot.kind == "category" and len(slot.at) < limits.CATEGORIES:
+                indicator, words = _indicator_of(slot), set(as_words(rows.x[name])) - {None}
+                found |= {(slot.name, word) for word in words if indicator(word) < 0}
+        return found
+
     def _by_key(self, rows: Rows, source: Source) -> tuple[Columns, dict[str, str]]:
         if isinstance(rows.x, dict):
-            names = {name_key(name): name for name in rows.x}
+            names = {key: name for name, key in self.layout.keys(rows.x).items()}
             return {key: rows.x[name] for key, name in names.items()}, names
         X = rows.x if isinstance(rows.x, np.ndarray) else rows.x.toarray()
-        keys = [name_key(name) for name in source.names or ()]
+        keys = list(map(self.layout.keys(source.names or ()).__getitem__, source.names or ()))
         if set(keys) != self.layout.numbers.keys():
             keys = list(self.layout.numbers)
         if not source.has_gaps and (bad := rows.checksum.first_bad) >= 0:

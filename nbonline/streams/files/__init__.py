@@ -33,6 +33,7 @@ def read(path: Readable | Sequence[Readable], target: str | None = None, **optio
       Sold      target: numbers; square loss
       Price     standardised by the rows so far, clipped to ±5
       constant  added, always 1
+      Auto, RLS and Forward take any units, and get the numbers as they are.
     """
     return FileStream(origins_of(path), target=target, **options)
 

@@ -1,5 +1,6 @@
 """What every source of rows offers, and the options that describe one."""
 
+import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -30,7 +31,7 @@ class Options:
     literal: bool = False
     """Whether words such as "NA" are values, because the format has a mark of its own for a gap."""
     known: Mapping[str, str] | None = None
-    """When predicting, the kind of each column that the run reads."""
+    """When predicting, the kind of each column that the run reads, by name."""
 
     def spelling(self) -> dict[str, Any]:
         """Only the options that say how values are written, as a save can hold them."""
@@ -76,6 +77,10 @@ class Source:
     """In svmlight, where a matrix merely stops at its last non-zero, the first column's index."""
     remarks: Sequence[str] = ()
     path: str | None = None
+    seeded: bool = False
+    """Whether it is made the same each time, as a dataset is, however few or plain its rows."""
+    token: str = field(default_factory=lambda: secrets.token_hex(8))
+    """Tells this object from any other, also after a run that met it was saved and loaded."""
     read_ahead: int = 0
     """How many rows are worth preparing at once. Zero where the user may yet change them."""
     row_bytes: int = 8
@@ -98,6 +103,11 @@ class Source:
 
     def used_up_to(self, rows: Rows, count: int) -> None:
         """Hear that a run has used the first `count` of these rows. A one-shot source moves on."""
+
+    @property
+    def origin(self) -> str:
+        """The name under which a run remembers how far it got in this data."""
+        return self.path or (f"seeded {self.rows(0, 1).hashes()[0]}" if self.seeded else self.token)
 
     @property
     def block_rows(self) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from nbonline.core.chunk import stack_rows
 from nbonline.core.errors import DataError
 from nbonline.streams.encoding.cells import first_kind
-from nbonline.streams.rows import Rows, Values, gaps, name_key
+from nbonline.streams.rows import Rows, Values, gaps, matched
 from nbonline.streams.sources.arrays import as_matrix, feature_names, is_sparse
 from nbonline.streams.sources.base import Column, Options, Source
 from nbonline.streams.values import (
@@ -19,8 +19,10 @@ from nbonline.streams.values import (
     as_column,
     as_index,
     columns_of,
+    has_lists,
     plain,
     to_number,
+    unlisted,
 )
 
 PATIENCE = 0.05
@@ -155,7 +157,12 @@ def rows_of(items: Sequence[Item], start: int, source: Source) -> Rows:
     options, paired = source.options, source.target is not None and not source.options.target
     xs = [x for x, _ in items]
     try:
-        x = columns_of(xs) if source.records else _matrix(xs, len(source.names or ()), options)
+        known = options.known or source.columns
+        x = (
+            columns_of(xs, known)
+            if source.records
+            else _matrix(xs, len(source.names or ()), options)
+        )
         y = None
         if paired:
             labels = [None if label is _NO_LABEL else label for _, label in items]
@@ -170,18 +177,22 @@ def rows_of(items: Sequence[Item], start: int, source: Source) -> Rows:
         fault = f"this row cannot be used ({error}). Pass over it with run.skip()."
         return Rows({}, range(start, start + 1), faults=np.array([fault], object))
 
+    def key_of(name: str) -> str:
+        return matched([name], x.keys() - source.columns.keys()).get(name, name)
+
     def pop(name: str | None) -> Values | None:
         if name is None:
             return None
-        key = next((key for key in x if name_key(key) == name_key(name)), name)
-        values = _tidied(x.pop(key, [None] * len(items)), options)
+        values = _tidied(x.pop(key_of(name), [None] * len(items)), options)
         return as_column([_number_if_spelled(value) for value in values], name)
 
     y = y if paired else pop(options.target)
     weight, index = pop(options.sample_weight), pop(options.index)
     for name in options.drop:
-        pop(name)
+        x.pop(key_of(name), None)
     if isinstance(x, dict):
+        for name in [name for name, values in x.items() if has_lists(values)]:
+            x |= unlisted(name, x.pop(name), options)
         x = {name: _column(values, options) for name, values in x.items()}
     index = None if index is None else as_index(index)
     return Rows(x, range(start, start + len(items)), y=y, weight=weight, index=index)
@@ -226,4 +237,6 @@ def _number_if_spelled(value: Any) -> Any:
 def _column(values: list[Any], options: Options) -> Values:
     numbers = not options.missing and are_numbers(values)
     numbers = numbers or are_numbers(values := _tidied(values, options))
-    return np.array(values, float if numbers else object)
+    column = np.array(values, float if numbers else object)
+    # As floats, long IDs would lose their last digits.
+    return np.array(values, object) if numbers and (np.abs(column) >= 2**53).any() else column

@@ -20,11 +20,12 @@ def open_questions(
     """`X` as a finite source. `kinds` gives the kind of each column that the run reads."""
     if not isinstance(X, Mapping) and not is_table(X) and hasattr(X, "to_dict"):
         X = X.to_dict() if X.index.dtype.kind in "OU" else np.asarray(X)  # a pandas Series
-    if isinstance(X, Mapping) and not any(np.ndim(value) for value in X.values()):
+    if isinstance(X, Mapping) and not all(np.ndim(value) for value in X.values()):
         X = [X]
     spelled = options.decimal == "," or options.dates  # which only a table's reader knows
     records = isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X)
     if records and not spelled:
+        options = replace(options, known=kinds())
         rows = rows_of([(row, None) for row in X], 0, Source(options=options, records=True))
         source: Source = BatchedSource(lambda: iter([rows]), options)
         source.columns = {name: Column("number") for name in rows.x}

@@ -14,13 +14,14 @@ import polars as pl
 from nbonline.core.errors import DataError
 from nbonline.streams import limits
 from nbonline.streams.encoding.cells import as_words, stray
-from nbonline.streams.rows import Rows, Values, gaps, name_key
+from nbonline.streams.rows import Rows, Values, gaps, matched, name_key
 from nbonline.streams.sources.base import Column, Options
 from nbonline.streams.sources.batched import BatchedSource
 from nbonline.streams.tables import asides
+from nbonline.streams.tables.dropped import fingerprints
 from nbonline.streams.tables.reading import WORDS, Cells, Reading, settle_decimals
-from nbonline.streams.tables.sheet import Sheet, unnamed
-from nbonline.streams.values import as_index, unified, whole_if_possible
+from nbonline.streams.tables.sheet import Sheet, series_of, unnamed
+from nbonline.streams.values import as_index, has_lists, unified, unlisted, whole_if_possible
 
 _WIDTH = {"date": 43, "time": 24, "text": 100, "dropped": 0}
 _ROW_NUMBERS = re.compile(r"__index_level_\d+__|Unnamed: 0(\.\d+)?", re.I)
@@ -56,20 +57,24 @@ class TableReader:
         """Where several columns make the index. They are features too."""
         self._weight: str | None = None
         self._dropped: set[str] = set()
+        self._asked_to_drop: set[str] = set()
+        """The rest are row numbers, which restart in each export and so tell nothing."""
         self._forced: dict[str, str] = {}
         self._readings: dict[str, Reading] = {}
         self._seen: dict[str, Counter[str]] = {}
         self._gaps: Counter[str] = Counter()
         self._timed: set[str] = set()
-        self._names: dict[str, str] = {}
+        self._names: list[str] = []
         self._unsure: set[str] = set()
         """Columns whose words, such as "none", were taken for gaps before their kind was known."""
         self._passed = 0
         self._surveyed = False
 
     def batches(self, sheets: Callable[[], Iterable[Sheet]]) -> Iterator[Rows]:
-        self._sum = asides.Sum()
+        where = None
         for sheet in sheets():
+            if sheet.where != where:  # each file has its own total
+                self._sum, where = asides.Sum(), sheet.where
             if len(sheet.places):
                 yield self._rows(sheet)
         self._surveyed = True
@@ -88,7 +93,7 @@ class TableReader:
     def columns(self) -> dict[str, Column]:
         """What the first pass found."""
         found = {}
-        for name in self._names.values():
+        for name in self._names:
             if name in self._dropped:
                 found[name] = Column("dropped")
             elif self._is_feature(name):
@@ -133,27 +138,35 @@ class TableReader:
             for option in ("target", "index", "sample_weight")
         )
         self.index = self.index or ", ".join(self._index_parts) or None
-        if name_key(f"{self.target} (2)") in map(name_key, names):
+        if f"{self.target} (2)" in names:
             raise DataError(f"Two columns are named {self.target!r}. Rename one.")
-        self._dropped = {find("drop", name) for name in options.drop} | {unnamed(1)}
+        self._asked_to_drop = {find("drop", name) for name in options.drop}
+        self._dropped = self._asked_to_drop | {unnamed(1)}
         self._dropped |= set(filter(_ROW_NUMBERS.fullmatch, names))
         self._forced = {find("categories", name): "category" for name in options.categories}
         self._forced |= {find("text", name): "text" for name in options.text}
         if options.known is not None:
-            kinds = {name: options.known.get(name_key(name)) for name in names}
+            ours = matched(names, options.known)
+            kinds = {name: options.known.get(ours.get(name, "")) for name in names}
             self._dropped = {name for name, kind in kinds.items() if kind in (None, "id")}
             self._forced = {
                 n: "category" for n, kind in kinds.items() if kind in (*WORDS, "hashed")
             }
 
     def _rows(self, sheet: Sheet) -> Rows:
+        sheet = replace(sheet, columns=self._without_lists(sheet.columns))
         if not self._names:
             self._assign_roles(list(sheet.columns))
-        cells, special = {}, (self.target, self.index, self._weight, *self._index_parts)
+        cells, dropped = {}, {}
+        special = (self.target, self.index, self._weight, *self._index_parts)
+        earlier = matched(sheet.columns, self._names)
+        self._names += [name for name in sheet.columns if name not in earlier]
         for given, series in sheet.columns.items():
-            name = self._names.setdefault(name_key(given), given)
+            name = earlier.get(given, given)
             if name not in self._dropped or name in special:
                 cells[name] = Cells(name, series, self.options)
+            elif name in self._asked_to_drop:
+                dropped[name] = series
         data = np.ones(len(sheet.places), bool) if sheet.typed else asides.data_rows(sheet)
         if not data.all():
             cells = {n: Cells(n, c.series.filter(data), self.options) for n, c in cells.items()}
@@ -162,6 +175,8 @@ class TableReader:
         for at, fault in sheet.faults.items():
             faults[at] = fault  # type: ignore[index]
         rows = self._typed(cells, sheet, data, None if faults is None else faults[data])
+        marks = {name: fingerprints(series.filter(data)) for name, series in dropped.items()}
+        rows = replace(rows, dropped={name: m for name, m in marks.items() if m is not None})
         if not sheet.typed:
             notes = asides.notes(sheet, data, rows)
             rows = rows[np.flatnonzero(~notes)] if notes.any() else rows
@@ -172,6 +187,18 @@ class TableReader:
             )
             self._survey(rows)
         return rows
+
+    def _without_lists(self, columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+        flat, dropped = dict[str, pl.Series](), matched(self.options.drop, columns).values()
+        for name, series in columns.items():
+            nested = (
+                isinstance(series.dtype, pl.List | pl.Array | pl.Object) and name not in dropped
+            )
+            if nested and has_lists(cells := series.to_list()):
+                flat |= {n: series_of(v) for n, v in unlisted(name, cells, self.options).items()}
+            else:
+                flat[name] = series
+        return flat
 
     def _infer(self, cells: Mapping[str, Cells], sheet: Sheet) -> None:
         for name, column in cells.items():
@@ -218,9 +245,12 @@ class TableReader:
                 # Long IDs would lose their last digits as floats.
                 column = cells[name]
                 if column.is_text or column.series.dtype.is_integer():
-                    whole = column.series.cast(pl.Int64, strict=False)
-                    if not whole.has_nulls():
-                        return whole.to_numpy()
+                    for dtype in pl.Int64, pl.UInt64:
+                        if not (whole := column.series.cast(dtype, strict=False)).has_nulls():
+                            return whole.to_numpy()
+                    if (np.abs(values) >= 2**53).any():  # with gaps, or longer still
+                        words = np.array(column.series.cast(pl.String).to_list(), object)
+                        return np.where(gaps(values), np.array(None), words)
             return _as_given(values, kind, floats)
 
         parts = [special(name) for name in self._index_parts]
@@ -254,9 +284,9 @@ class TableReader:
 
 def find_column(name: object, names: list[str], option: str) -> str:
     """The column that an option names."""
+    if found := matched([name], names):
+        return found[name]
     by_key = {name_key(column): column for column in names}
-    if name_key(name) in by_key:
-        return by_key[name_key(name)]
     close = get_close_matches(name_key(name), list(by_key), 1)
     listed = ", ".join(repr(column[:40]) for column in names[:30]) + ", …" * (len(names) > 30)
     hint = f"Did you mean {by_key[close[0]]!r}?" if close else f"The columns are {listed}."

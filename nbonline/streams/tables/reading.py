@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nbonline.core.errors import DataError
-from nbonline.streams.rows import Values
+from nbonline.streams.rows import Values, gaps
 from nbonline.streams.sources.base import Options
 from nbonline.streams.tables import dates, numbers
 from nbonline.streams.values import MISSING, MISSING_NUMBER, to_number, to_word
@@ -63,6 +63,8 @@ class Cells:
     @cached_property
     def measured(self) -> pl.Series:
         """The same, for a column of numbers or dates."""
+        if self.options.literal:
+            return self.words
         return self.words.set(
             self.words.str.to_lowercase().is_in(MISSING_NUMBER).fill_null(True), None
         )
@@ -150,7 +152,10 @@ class Cells:
         if not self.is_text:
             values = self._typed()
             if reading.kind in WORDS:
-                return np.array([to_word(value) for value in values.tolist()], object), None
+                # Whole numbers as they are, since long IDs lose digits as floats.
+                cells = self.series.to_list() if self.series.dtype.is_integer() else values.tolist()
+                named = np.array([to_word(cell) for cell in cells], object)
+                return np.where(gaps(values), np.array(None), named), None
             if reading.kind == "date" and values.dtype.kind == "f":
                 return np.round((values - _EPOCH_DAY) * 86400).astype("M8[s]").astype(
                     "M8[us]"

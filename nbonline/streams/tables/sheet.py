@@ -9,8 +9,7 @@ import polars as pl
 
 from nbonline.core.arrays import Ints
 from nbonline.core.errors import DataError
-from nbonline.streams.rows import name_key
-from nbonline.streams.values import are_numbers, columns_of, plain
+from nbonline.streams.values import are_numbers, columns_of, has_lists, plain
 
 
 @dataclass(frozen=True)
@@ -28,15 +27,15 @@ class Sheet:
 
 def unique_names(names: Iterable[Any]) -> list[str]:
     """Column names with their padding gone, and no two alike."""
-    found: dict[str, str] = {}
+    found: dict[str, None] = {}
     for position, given in enumerate(names, 1):
         name = base = " ".join(str(given).split()) or unnamed(position)
         copies = 1
-        while name_key(name) in found:
+        while name in found:
             copies += 1
             name = f"{base} ({copies})"
-        found[name_key(name)] = name
-    return list(found.values())
+        found[name] = None
+    return list(found)
 
 
 def unnamed(position: int) -> str:
@@ -45,6 +44,8 @@ def unnamed(position: int) -> str:
 
 def series_of(values: Sequence[Any]) -> pl.Series:
     """Python values as a column of one type, or else of text."""
+    if has_lists(values):
+        return pl.Series(list(values), dtype=pl.Object)
     items = values if are_numbers(values) else [plain(value) for value in values]
     types = set(map(type, items)) - {type(None)}
     if types == {int, float}:
@@ -80,7 +81,10 @@ def from_frame(frame: Any) -> dict[str, pl.Series]:
 def from_values(values: Any, name: str) -> pl.Series:
     if isinstance(values, pl.Series):
         return values
-    array = np.asarray(values, object if isinstance(values, list | tuple) else None)
+    if isinstance(values, list | tuple) and has_lists(values) and np.size(values[0]) != 1:
+        return series_of(values)
+    # A copy, since the user may refill a frame while the run still needs its rows.
+    array = np.array(values, object if isinstance(values, list | tuple) else None)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
     if array.ndim != 1:
@@ -113,6 +117,8 @@ def _through_narwhals(native: Any) -> dict[str, pl.Series]:
     # Column by column, since a whole pandas frame converts only if pyarrow is installed.
     for series in frame.iter_columns():
         quick = series.dtype.is_numeric() or series.dtype.is_temporal()
+        # NumPy has no gap among whole numbers, and as floats long IDs would lose digits.
+        quick = quick and not (series.dtype.is_integer() and series.null_count())
         column = from_values(series.to_numpy() if quick else series.to_list(), series.name)
         if series.dtype in (nw.Categorical, nw.Enum) and column.dtype == pl.String:
             column = column.cast(pl.Categorical)

@@ -1,5 +1,7 @@
 """Tracks as panels, chosen by name."""
 
+import csv
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -67,12 +69,15 @@ def draw(
     at: int | None,
     live: bool,
 ) -> dict[str, Panel]:
-    """The named panels. "weights" gives one for each learner, and "weights:gd" that of one."""
+    """The named panels. "weights" gives one for each learner, and "weights:gd" that of one.
+
+    "weights[price, day]" and "weights:gd[price]" draw those columns, as do "heatmap[...]".
+    """
     entries = [Entry(name, track, i, at, live) for i, (name, track) in enumerate(tracks.items())]
     ghostly = [replace(e, track=ghosts[e.name], ghost=True) for e in entries if e.name in ghosts]
     choices, drawn = _known(tracks, measures), {}
     for name in names:
-        kind, _, only = (name, "", "") if name in measures else name.partition(":")
+        kind, only, columns = (name, "", ()) if name in measures else _parsed(name, tracks)
         if kind not in choices or (only and only not in tracks):
             raise ValueError(f"There is no panel {name!r}. Choose from {', '.join(choices)}.")
         chosen = [entry for entry in entries if only in ("", entry.name)]
@@ -85,8 +90,18 @@ def draw(
             for entry in chosen:
                 if kind in _EACH or kind in entry.track.learner.own_panels:
                     ghost = next((g for g in ghostly if g.name == entry.name and g.track.t), None)
-                    drawn[f"{kind}:{entry.name}"] = _single(kind, replace(entry, shadow=ghost))
+                    key = f"{kind}:{entry.name}" + f"[{', '.join(columns)}]" * bool(columns)
+                    drawn[key] = _single(kind, replace(entry, shadow=ghost, columns=columns))
     return drawn
+
+
+def _parsed(name: str, tracks: Mapping[str, Track]) -> tuple[str, str, tuple[str, ...]]:
+    """A panel's kind, and the learner and the columns that its name picks, if any."""
+    kind, _, only = name.partition(":")
+    if only in tracks or not (found := re.fullmatch(r"(weights|heatmap)(?::(.*?))?\[(.+)\]", name)):
+        return kind, only, ()
+    columns = next(csv.reader([found[3]], skipinitialspace=True))
+    return found[1], found[2] or "", tuple(column.strip() for column in columns)
 
 
 def _single(kind: str, entry: Entry) -> Panel:

@@ -27,6 +27,8 @@ class Entry:
     """Whether it is a what-if."""
     shadow: "Entry | None" = None
     """Its what-if, for a panel of its own."""
+    columns: tuple[str, ...] = ()
+    """The columns whose weights were asked for, in place of the largest."""
 
     @property
     def task(self) -> Task:

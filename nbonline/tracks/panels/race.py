@@ -31,9 +31,12 @@ def regret(entries: Sequence[Entry]) -> Panel:
     real = [entry for entry in entries if not entry.ghost]
     sound = [e for e in real if not e.track.unstable]
     reach = LOOSE * max((np.abs(entry.standing.regret).max() for entry in sound), default=0.0)
-    comparators = {entry.name: entry.standing.fit.label for entry in real}
+    comparators = {entry.name: entry.standing.label for entry in real}
     shared = len(set(comparators.values())) == 1
     notes = _grouped("Against {1}." if shared else "{}: against {}.", comparators.items())
+    notes += ["Regrets against different comparators do not rank learners."] * (
+        not shared and len(real) > 1
+    )
     withdrawn = []
     for entry in real:
         t = entry.standing.past.t.astype(float)
@@ -67,7 +70,8 @@ def certificate(entries: Sequence[Entry]) -> Panel:
 
 def loss(entries: Sequence[Entry]) -> Panel:
     series = [entry.series(entry.losses.t, entry.losses.loss) for entry in entries]
-    return Panel("Total loss", _sound(series, entries), ylabel=_loss_name(entries))
+    series, note = _sound(series, entries), _unranked(entries)
+    return Panel("Total loss", series, ylabel=_loss_name(entries), note=note)
 
 
 def recent(entries: Sequence[Entry]) -> Panel:
@@ -78,20 +82,26 @@ def recent(entries: Sequence[Entry]) -> Panel:
         ends = np.unique(
             np.searchsorted(t, np.linspace(0, t[-1], WINDOWS + 1)).clip(max=len(t) - 1)
         )
-        series.append(entry.series(t[ends[1:]], np.diff(total[ends]) / np.diff(t[ends])))
-    return Panel("Recent loss", _sound(series, entries), ylabel=f"{_loss_name(entries)} a row")
+        scored = np.diff(np.maximum(t[ends], entry.track.begun.history.unscored))
+        paid = np.diff(total[ends])[scored > 0]
+        series.append(entry.series(t[ends[1:]][scored > 0], paid / scored[scored > 0]))
+    series, note = _sound(series, entries), _unranked(entries)
+    return Panel("Recent loss", series, ylabel=f"{_loss_name(entries)} a row", note=note)
 
 
 def error(entries: Sequence[Entry]) -> Panel:
     series, kinds = [], set()
     for entry in entries:
-        each = [labels.errors(z, rows.Y, entry.task) for rows, z in entry.scored()]
-        if entry.task.loss.labels == "none" or not each:
+        blocks = list(entry.scored())
+        if entry.task.loss.labels == "none" or not blocks:
             continue
-        sums = np.append(0.0, np.cumsum(np.concatenate(each)))
+        errors = [rows.weighted(labels.errors(z, rows.Y, entry.task)) for rows, z in blocks]
+        weights = [rows.weighted(np.ones(len(rows))) for rows, _ in blocks]
+        sums, counts = (np.append(0.0, np.cumsum(np.hstack(each))) for each in (errors, weights))
         t = np.unique(np.linspace(1, len(sums) - 1, POINTS).astype(int))
         since = np.maximum(t - max(len(sums) // 20, 20), 0)
-        mean = (sums[t] - sums[since]) / (t - since)
+        t, since = (each[counts[t] > counts[since]] for each in (t, since))
+        mean = (sums[t] - sums[since]) / (counts[t] - counts[since])
         classifies = labels.counts_mistakes(entry.task)
         kinds.add("error rate" if classifies else "RMSE")
         series.append(entry.series(t, mean if classifies else np.sqrt(np.maximum(mean, 0))))
@@ -163,9 +173,13 @@ def _sound(series: list[Series], entries: Sequence[Entry]) -> list[Series]:
     return [replace(s, scales=False) if s.label in unstable else s for s in series]
 
 
+def _unranked(entries: Sequence[Entry]) -> str:
+    differ = len({entry.task.loss.yardstick for entry in entries}) > 1
+    return "These learners pay different losses, so the curves do not rank them." * differ
+
+
 def _loss_name(entries: Sequence[Entry]) -> str:
-    names = {entry.task.loss.name for entry in entries}
-    name = names.pop() if len(names) == 1 else ""
+    name = entries[0].task.loss.name if entries and not _unranked(entries) else ""
     return "mistakes" if name == "zero_one" else f"{name.replace('_', ' ')} loss".strip()
 
 

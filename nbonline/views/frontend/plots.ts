@@ -10,7 +10,7 @@ const [LEAST_WIDTH, GAP] = [255, 14];
 const build = (p: Panel) => JSON.stringify([p.xlabel, p.ylabel, p.over_time, p.axes, !p.image]);
 
 /** "weights:gd" is one learner's panel of the kind "weights". */
-const isOfKind = (name: string, kind: string) => name === kind || name.startsWith(`${kind}:`);
+const isOfKind = (name: string, kind: string) => name.split(/[:[]/)[0] === kind || name === kind;
 
 export function plots(model: Model, root: HTMLElement): View {
   const grid = element("div", "nbo-grid");

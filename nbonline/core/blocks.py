@@ -14,12 +14,13 @@ def appended(
     block: Block,
     size: Callable[[Block], int],
     join: Callable[[Block, Block], Block | None],
+    below: float = SMALL,
 ) -> tuple[Block, ...]:
     """Add a block, merging small ones of like size as a binary counter carries.
 
     Rows that come one at a time then make few blocks. `join` gives None for two that cannot merge.
     """
-    while blocks and size(blocks[-1]) <= 2 * size(block) < SMALL:
+    while blocks and size(blocks[-1]) <= 2 * size(block) < below:
         if (merged := join(blocks[-1], block)) is None:
             break
         blocks, block = blocks[:-1], merged
