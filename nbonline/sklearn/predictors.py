@@ -153,8 +153,9 @@ class OnlineRegressor(RegressorMixin, OnlineEstimator):
     """A scikit-learn regressor that learns row by row with `learner`, by default `GD()`.
 
     `partial_fit` goes on from the rows so far. `fit` starts afresh and makes `epochs` passes, in
-    the order given, unless `shuffle` is set or they are sorted by label. `fit_intercept` adds a constant input, which learners
-    that take their inputs raw (EG, EGU, Winnow and the experts) do not see.
+    the order given, unless `shuffle` is set or they are sorted by label. `fit_intercept` adds a
+    constant input, which learners that take their inputs raw (EG, EGU, Winnow and the experts) do
+    not see.
 
     >>> import nbonline as nb
     >>> model = OnlineRegressor(nb.GD(rate=0.5), epochs=50).fit([[0.0], [1.0]], [1.0, 3.0])

@@ -42,7 +42,7 @@ def test_columns_can_be_named(run):
     assert set(drawn(run, 'weights["town, or city"]')[0]) == towns
     (panel,) = run.panels("heatmap[x 1, x 3]").values()
     assert [name for _, name in panel.yticks] == ["x 1", "x 3"]
-    with pytest.raises(ValueError, match="no weight for 'x11'. Try x 11"):
+    with pytest.raises(ValueError, match=r"no weight for 'x11'\. Try x 11"):
         run.panels("weights[x11]")
 
 
