@@ -12,9 +12,9 @@ sys.path.insert(0, str(ROOT))
 from tests.browser.jupyter import serve  # noqa: E402
 
 RACE = """%%online race --show divergence regret weights:eg --speed 14
-gd = GD()
-eg = EGPM(radius=3)
-stream(datasets.sparse_target(d=100, k=3, noise=0.2), rows=250)"""
+gd = GD(rate=1 / 100)
+eg = EGPM(radius=3, rate=1 / 3)
+stream(datasets.sparse_target(d=100, k=3), rows=300)"""
 EXPLORER = "%online race --show regret error heatmap:gd"
 
 

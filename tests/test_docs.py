@@ -68,3 +68,23 @@ def test_each_public_name_is_in_the_reference_and_has_an_example(module):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
 def test_each_tutorial_opens_with_a_kernel(path):
     assert nbformat.read(path, 4).metadata.kernelspec.name == "python3"
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_data_tutorial_never_writes_to_a_file_of_the_readers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+    content = "Date,Temperature,Sky,Sold\n2025-01-01,3.5,sun,70\n2025-01-02,4.5,rain,41\n"
+    (own := tmp_path / "sales.csv").write_text(content)
+    cells = nbformat.read(ROOT / "notebooks/03_your_own_data.ipynb", 4).cells
+    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    try:
+        for cell in (cell for cell in cells if cell.cell_type == "code"):
+            shell.run_cell(cell.source).raise_error()
+            # The reader points every path that the tutorial names at their own file.
+            paths = [name for name, value in shell.user_ns.items() if isinstance(value, Path)]
+            shell.user_ns.update(dict.fromkeys(paths, own))
+    finally:
+        shell.cleanup()
+        InteractiveShell.clear_instance()
+    assert "sales" in paths and list(tmp_path.iterdir()) == [own] and own.read_text() == content

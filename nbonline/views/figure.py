@@ -235,6 +235,8 @@ def _draw_caption(axes: Axes, panel: Panel, marks: list[tuple[Series, Any]], let
     lines = 0
     if labels:
         columns = _legend_columns(labels, letters)
+        # matplotlib fills one column after another, but people read along the rows.
+        labels = [label for first in range(columns) for label in labels[first::columns]]
         # Blank at first, as matplotlib would drop a label that starts with an underscore.
         anchor = axes.legend(
             [entries[label] for label in labels], [" "] * len(labels),
@@ -256,7 +258,7 @@ def _draw_caption(axes: Axes, panel: Panel, marks: list[tuple[Series, Any]], let
 
 
 def _legend_columns(labels: list[str], letters: int) -> int:
-    """The most that fit, given that matplotlib fills them one after another."""
-    widths = np.array([len(label) + 5 for label in labels])
+    """The most that fit, when the labels go along the rows."""
+    widths = [len(label) + 5 for label in labels]
     counts = range(len(labels), 1, -1)
-    return next((n for n in counts if sum(map(max, np.array_split(widths, n))) <= letters), 1)
+    return next((n for n in counts if sum(max(widths[i::n]) for i in range(n)) <= letters), 1)

@@ -52,3 +52,13 @@ def test_a_named_column_is_drawn_for_every_class():
     labels, _ = drawn(run, "weights[petal width (cm)]")
     assert sorted(labels) == [f"{kind}: petal width (cm)" for kind in run["gd"].classes]
     assert not any("constant" in label for label in drawn(run, "weights")[0])
+
+
+def test_the_pictures_legend_reads_in_rank_order(run):
+    figure = run.plot("weights")
+    figure.draw_without_rendering()
+    texts = figure.axes[0].get_legend().get_texts()
+    texts.sort(
+        key=lambda text: (-round(text.get_window_extent().y0 / 4), text.get_window_extent().x0)
+    )
+    assert [text.get_text() for text in texts] == drawn(run, "weights")[0]
