@@ -39,6 +39,8 @@ class Schema:
     """Where `loss` comes from. In doubt, the labels may be classes as well as counts."""
     scaled: tuple[int, ...] = ()
     """Where each of `raw_features` stands among `features`, if a table's numbers were scaled."""
+    origins: tuple[float, ...] = ()
+    """What each of those is measured from when unscaled, if any is not measured from zero."""
     constant: int | None = None
     """Where the constant that was added to a table stands among `features`."""
 
@@ -101,13 +103,17 @@ class Chunk:
         """The prepared rows with their numbers as they came, for learners that take any units."""
         if not (at := list(self.schema.scaled)):
             return self.X
+        raw = self.raw - self.schema.origins if self.schema.origins else self.raw
+        if self.missing is not None:
+            # A mean of 0 is that of no values, and one of 1 that of a key which is merely there.
+            raw = np.where(self.missing & ((self.raw == 0) | (self.raw == 1)), 0.0, raw)
         if isinstance(self.X, np.ndarray):
             X = self.X.copy()
-            X[:, at] = self.raw
+            X[:, at] = raw
             return X
         from scipy import sparse
 
-        others, numbers = self.X.copy(), sparse.csr_array(self.raw)
+        others, numbers = self.X.copy(), sparse.csr_array(raw)
         others.data[np.isin(others.indices, at)] = 0.0
         columns = np.array(at, np.int32)[numbers.indices]
         return others + sparse.csr_array((numbers.data, columns, numbers.indptr), self.X.shape)

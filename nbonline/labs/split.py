@@ -1,6 +1,6 @@
 """A stream as a fixed training set, on which batch optimisers and online learners can race."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, pairwise
 from typing import Any
 
@@ -12,7 +12,7 @@ from nbonline.batch.objective import Objective, linear_model
 from nbonline.core.arrays import Ints
 from nbonline.core.chunk import Chunk, join
 from nbonline.core.errors import DataError
-from nbonline.core.losses import Loss, loss_named
+from nbonline.core.losses import Loss
 from nbonline.core.rows import Rows
 from nbonline.learners import GD
 from nbonline.learners.base import Learner
@@ -41,6 +41,9 @@ class Split:
         feed = Feed()
         feed.attach(stream)
         chunk = join(list(iter(lambda: feed.take(stream.rows or 1), None)))
+        chunk = replace(
+            chunk, schema=replace(chunk.schema, scaled=())
+        )  # all race on one set of rows
         order, held = np.random.default_rng(seed).permutation(len(chunk)), round(share * len(chunk))
         if share and not 0 < held < len(chunk):
             raise DataError(f"hold_out={share} of {len(chunk)} rows leaves one side with none.")
@@ -48,7 +51,7 @@ class Split:
 
     @property
     def loss(self) -> Loss:
-        return loss_named(self.model.choose_loss(self.chunk.schema))
+        return View.of(self.model, self.chunk.schema).task.loss
 
     def objective(self) -> Objective:
         """The model's mean loss."""

@@ -80,10 +80,12 @@ def encoded(chunk: Chunk, loss: Loss) -> Floats:
         first = 0 if schema.coded else int(wrong.argmax())
         found = f"has {len(classes)} classes" if schema.coded else f"is {y[first]:g}"
         takes = "" if loss.labels == "signs" else f", or numbers from {low:g} to 1"
+        remedy = "use loss='softmax' for more classes or 'square' for numbers"
+        remedy = "use a learner such as Auto()" if loss.name == "zero_one" else remedy
         raise BadRow(
             first,
             f"{schema.target!r} {found}, but {loss.name} loss takes two classes{takes}. "
-            "Correct the label, or use loss='softmax' for more classes or 'square' for numbers.",
+            f"Correct the label, or {remedy}.",
         )
     return y[:, None]
 

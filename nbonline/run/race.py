@@ -1,6 +1,5 @@
 """Takes tracks over the same rows, all or nothing, and back again."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nbonline.core.chunk import Chunk, Schema
-from nbonline.core.errors import NEW_RUN, DataError
+from nbonline.core.errors import NEW_RUN, DataError, warn
 from nbonline.core.losses import loss_named
 from nbonline.learners.base import BadRow, Learner
 from nbonline.run.interrupts import deferred
@@ -25,6 +24,7 @@ class UnstableWarning(RuntimeWarning):
     """A learner blew up and was stopped; the others go on.
 
     >>> import nbonline as nb
+    >>> import warnings
     >>> with warnings.catch_warnings(record=True, action="always") as said:
     ...     nb.Run({"gd": nb.GD(rate=1)}).stream(nb.datasets.sparse_target())
     >>> said[0].category.__name__
@@ -155,10 +155,7 @@ class Race:
     def warn(tracks: Mapping[str, Track]) -> None:
         for name, track in tracks.items():
             if track.unstable:
-                # Not through a line of ours, whose path would end up in saved notebooks.
-                warnings.warn_explicit(
-                    f"{name}: {track.instability}", UnstableWarning, "nbonline", 0
-                )
+                warn(f"{name}: {track.instability}", UnstableWarning)
 
     def _advance_feed(self, limit: int) -> int:
         trust = next(iter(self.tracks.values())).learner.checks_rows  # which saves a pass

@@ -2,13 +2,13 @@
 
 import copy
 import os
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import ArrayLike
 
+from nbonline.core.errors import warn
 from nbonline.core.panel import Panel
 from nbonline.learners import as_learner
 from nbonline.learners.additive.base import Rate
@@ -158,7 +158,7 @@ class Run:
         finally:
             self._moved()
         if rows != 0 and self.t == before and self.total in (None, self.t):
-            warnings.warn_explicit(AT_THE_END, UserWarning, "nbonline", 0)
+            warn(AT_THE_END)
 
     def advance(self, limit: int) -> int:
         """Learn one chunk of at most `limit` rows, and give their number: 0 at the end."""
@@ -257,7 +257,7 @@ class Run:
                 "An Adversary gives each learner its own rows. Read each track instead."
             )
         if (kept := self._race.history.kept) < self.t:
-            warnings.warn(f"Only the first {kept:,} of {self.t:,} rows were kept.", stacklevel=2)
+            warn(f"Only the first {kept:,} of {self.t:,} rows were kept.")
         return export.predictions(self._race.tracks, self._race.history)
 
     def forecast(self) -> "DataFrame":

@@ -1,8 +1,7 @@
 """One run's way through its data."""
 
 import copy
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -11,10 +10,11 @@ import numpy as np
 
 from nbonline.core.arrays import Ints, Tree
 from nbonline.core.chunk import Chunk, Schema, join
-from nbonline.core.errors import DataError
+from nbonline.core.errors import DataError, warn
+from nbonline.streams.asking import Categories, prepared, unlabelled
 from nbonline.streams.encoding.encoder import Encoder
 from nbonline.streams.place import Block, Place
-from nbonline.streams.rows import Rows, gaps
+from nbonline.streams.rows import Rows
 from nbonline.streams.seen import Seen
 from nbonline.streams.seen.log import Match
 from nbonline.streams.sources.arranged import Arranged
@@ -51,7 +51,7 @@ class Feed:
         self._spelling = Options().spelling()
         """How the latest data wrote gaps, numbers and dates, which rows to predict on will too."""
         self._remarks: tuple[str, ...] = ()
-        self._unseen: set[tuple[str, str]] = set()
+        self._unseen: Categories = set()
         """The categories that `predict` has warned of. Copies of a feed share it."""
         self._stride = 0
         """After a chunk is cut short, how many rows to try next; 0 for any number."""
@@ -160,7 +160,8 @@ class Feed:
             source = open_questions(X, Options(**self._spelling), encoder.kinds, d)
         if source.length is None:
             raise DataError("Predicting would use up this iterator. Pass a list of its rows.")
-        return self._applied(source, source.blocks(0, source.length + source.waiting))
+        blocks = source.blocks(0, source.length + source.waiting)
+        return prepared(encoder, source, blocks, self._unseen)
 
     def pending(self) -> list[Chunk]:
         """The rows that have no label yet: those at the end or, with an index, all of them."""
@@ -168,12 +169,9 @@ class Feed:
             raise ValueError("The run has no data to find unlabelled rows in. Stream some first.")
         if not isinstance(self._source, Arranged) or self._source.target is None:
             return []
-        source, length, blocks = self._source.inner, self._source.inner.length or 0, []
-        for rows in source.blocks(length if source.index is None else 0, length + source.waiting):
-            if rows.y is not None and rows.y.ndim == 1 and (blank := gaps(rows.y)).any():
-                blocks.append(rows[np.flatnonzero(blank)])
         # Under late labels these are the rows of the backtest, each scaled by those before it.
-        return list(self._applied(source, blocks, in_turn=bool(self.delay)))
+        source, in_turn = self._source.inner, bool(self.delay)
+        return list(prepared(self._encoder(), source, unlabelled(source), self._unseen, in_turn))
 
     def remark(self, note: str) -> None:
         """Add a line to the notes, which keep the last ten."""
@@ -327,34 +325,11 @@ class Feed:
             f"The data has changed since it was learned, at {places}{more}. The run keeps what it "
             "learned, and does not learn those rows again. Rows that are in fact new need new=True."
         )
-        _warn(note)
+        warn(note)
         self.remark(note)
-
-    def _applied(
-        self, source: Source, blocks: Iterable[Rows], in_turn: bool = False
-    ) -> Iterator[Chunk]:
-        """Rows to predict on: each as if it came next or, `in_turn`, as they will come."""
-        encoder = self._encoder().fitted_to(source, learn=False)
-        for rows in blocks:
-            if unseen := sorted(encoder.unseen(rows) - self._unseen):
-                self._unseen.update(unseen)
-                listed = ", ".join(f"{column}={word!r}" for column, word in unseen[:5])
-                _warn(
-                    f"The run has never seen {listed}{' and more' * (len(unseen) > 5)}, and "
-                    "predicts as if that cell were empty. Check its spelling."
-                )
-            while len(rows):
-                chunk, encoder = encoder.apply(rows, source, in_turn)
-                rows = rows[len(chunk) :]
-                yield chunk
 
 
 def _described(source: Source, at: int) -> str:
     row = source.rows(at, at + 1)
     stamp = "" if row.index is None else f" ({source.index} {row.index[0]})"
     return row.place(0) + stamp.replace("T00:00:00.000000", "")
-
-
-def _warn(message: str) -> None:
-    # Not through a line of ours, whose path would end up in saved notebooks.
-    warnings.warn_explicit(message, UserWarning, "nbonline", 0)

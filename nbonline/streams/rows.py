@@ -1,7 +1,7 @@
 """Rows as a source gives them: typed, but not yet checked or prepared."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
@@ -45,6 +45,12 @@ def matched(given: Iterable[Any], known: Iterable[str]) -> dict[Any, str]:
         ours, theirs = _by_key(known - found.keys()), _by_key(set(given) - found.keys())
         found |= {theirs[key]: ours[key] for key in theirs.keys() & ours.keys()}
     return found
+
+
+def parts_of(name: Any, columns: Collection[str]) -> list[str]:
+    """The column of this name, or else those that a nested one became: `meta.a` and `meta.b`."""
+    nested = (column for column in columns if name_key(column).startswith(f"{name_key(name)}."))
+    return list(matched([name], columns).values() or nested)
 
 
 def _by_key(names: set[Any]) -> dict[str, Any]:
@@ -179,7 +185,7 @@ class Rows:
     def hashes(self, format_1: bool = False) -> Hashes:
         """What tells each row from others: all its columns but the index.
 
-        Format 1 left out the dropped ones, and a run that began in it still must.
+        Format 1 left out dropped ones and the sample weight, so a run that began in it does too.
         """
         if isinstance(self.x, dict):
             hashes = np.zeros(len(self), np.uint64)
@@ -192,7 +198,8 @@ class Rows:
         if self.y is not None:
             for k, values in enumerate(self.y.reshape(len(self), -1).T):
                 hashing.add_column(hashes, f" label {k}", values)
-        for name, values in ({} if format_1 else self.dropped or {}).items():
+        others = (self.dropped or {}) | ({} if self.weight is None else {"(weight)": self.weight})
+        for name, values in ({} if format_1 else others).items():
             hashing.add_column(hashes, name_key(name), values)
         return hashes
 

@@ -9,6 +9,7 @@ from time import perf_counter
 from typing import Any
 from weakref import WeakSet
 
+from nbonline.core.errors import warn
 from nbonline.run import UnstableWarning
 from nbonline.sweeps import jobs, lanes
 from nbonline.sweeps.course import Course
@@ -63,9 +64,8 @@ def sweep(
     ):
         warnings.simplefilter("ignore", UnstableWarning)  # the table says so
         _run(planned, rows, against, pool, result.outcomes, refresh)
-    # Not through a line of ours, whose path would end up in saved notebooks.
     for problem in result.problems():
-        warnings.warn_explicit(problem, UserWarning, "nbonline", 0)
+        warn(problem)
     return result
 
 

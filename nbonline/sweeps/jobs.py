@@ -79,6 +79,8 @@ def _outcome(course: Course, record: Record, regret: Callable[[Past], Floats]) -
     if record.unstable:
         note = f"It became unstable at row {record.t + 1:,}. {record.view.learner.remedy(task)}"
         return Outcome("unstable", note, record.t, task.loss.name)
+    if record.t <= record.history.unscored:
+        raise DataError(f"No label arrives within these {record.t:,} rows, so none is scored.")
     past, card = Past.of(record), record.scorecard
     errors = float(card.totals[LEARNER][1])
     return Outcome.done(task, past.t, past.loss, regret(past), errors, card.weight)

@@ -69,6 +69,7 @@ def test_a_claim_that_is_passed_is_reported():
         (nb.FixedShare, unit_interval),
         (nb.WeightedAverage, unit_interval),
         (nb.RLS, numbers),
+        (nb.MLPoly, numbers),
     ],
 )
 def test_the_setting_that_the_summary_names_gives_a_bound(kind, rows):

@@ -38,7 +38,15 @@ def test_it_predicts_before_it_has_grown(kind):
     run.stream(nb.datasets.xor(), rows=0)
     assert len(run["net"].predict([[0, 1], [1, 1]])) == 2
     run.stream()
-    assert "untrained until row 200" in str(run.summary())
+    assert "only linear until row 400" in str(run.summary())
+
+
+@both
+def test_it_learns_from_fewer_rows_than_it_grows_on(kind):
+    X = np.random.default_rng(0).normal(size=(150, 3))
+    run = nb.Run({"net": kind()})
+    run.stream(nb.Stream(X, X[:, 0] > X[:, 1]))
+    assert run.summary()["net"]["error rate"] < 0.2 and not run["net"].state["units"]
 
 
 @both

@@ -45,7 +45,7 @@ def test_an_array_that_compiled_code_reads_must_fit_the_schema(tmp_path, kind):
         document, tried = json.loads(source.read("nbonline.json")), 0
         shapes = {n: np.load(io.BytesIO(source.read(n))).shape for n in source.namelist()[1:]}
     for name, place in dict(arrays_in(document)).items():
-        read = {"state", "arrays", "moments", "waiting", "scores"} & set(
+        read = {"log", "state", "arrays", "moments", "waiting", "scores"} & set(
             place
         ) and "card" not in place
         if read and shapes[name] and np.prod(shapes[name]):

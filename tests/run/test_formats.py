@@ -100,6 +100,13 @@ def test_a_stored_run_opens_whole_and_goes_on_as_it_did_in_its_release(kind, ver
             assert_allclose(figures[figure], expected[kind][name][figure], atol=tolerance)
 
 
+def test_a_table_that_was_shuffled_in_epochs_may_grow_after_format_1():
+    stored = nb.load(HERE / "format_1" / "shuffled.nbo")
+    grown = {name: [*column, column[-1]] for name, column in TABLE.items()}
+    stored.stream(nb.Stream(grown | {"sold": [*Y, 9.75]}, target="sold", shuffle=1, epochs=2))
+    assert sorted(stored.to_frame("predictions")["sold"]) == sorted(2 * [*Y, 9.75])
+
+
 if __name__ == "__main__":
     (folder := HERE / f"format_{FORMAT}").mkdir()
     runs = {kind: begun(kind) for kind in RUNS}

@@ -176,3 +176,9 @@ def test_a_track_predicts_one_row():
     assert track.predict_one([1, 0]) == track.weights[0]
     with pytest.raises(ValueError, match="2 rows, not one"):
         track.predict_one(np.eye(2))
+
+
+def test_a_sweep_in_which_no_label_arrives_has_no_figures():
+    data = nb.Stream(*numbers(np.random.default_rng(0), 100), delay=50)
+    with pytest.warns(UserWarning, match="No label arrives"):
+        assert nb.sweep(nb.GD(), data, rows=30).to_frame()["status"].to_list() == ["failed"]

@@ -188,3 +188,16 @@ def test_a_column_far_off_the_others_is_no_expert(learner, stray, others):
 def test_one_wild_forecast_or_a_forecast_of_zero_is_still_an_expert():
     polls = POLLS.assign(zero=0.0, wild=np.where(np.arange(300) == 0, 99_999, 40.0))
     assert after(nb.Stream(polls, target="y"), learner=nb.MLPoly).t == 300
+
+
+@pytest.mark.parametrize("learner", [nb.ChiSquared, lambda: nb.EG(loss="log_wealth")])
+def test_nor_is_a_date_a_price_ratio(learner):
+    prices = pd.DataFrame(np.exp(X / 50), columns=[*"abc"]).assign(day=19620703 + np.arange(300))
+    with pytest.raises(nb.DataError, match=r"drop=\['day'\]"):
+        after(nb.Stream(prices), learner=learner)
+    assert after(nb.Stream(prices, drop=["day"]), learner=learner).t == 300
+
+
+def test_a_race_of_optimisers_asks_too():
+    with pytest.raises(nb.DataError, match=ASKS):
+        nb.labs.optimise(nb.Stream(X, THREE), {"gd": nb.GD()})

@@ -153,3 +153,42 @@ def test_predict_warns_once_of_a_category_that_it_has_never_seen():
         guesses = [track.predict_one(row | {"city": c}) for c in ("Oslo", "Oslo", "PARIS", None)]
     assert ["city='Oslo'" in str(one.message) for one in said] == [True]
     assert guesses[0] == guesses[3] != guesses[2]
+
+
+YEARS = np.random.default_rng(0).integers(1990, 2025, 600).astype(float).tolist()
+
+
+@pytest.mark.parametrize("learner", [nb.Auto, nb.RLS])
+@pytest.mark.parametrize("gaps", [1, 7])
+def test_a_column_far_from_zero_may_begin_with_gaps(sent, learner, gaps):
+    y = [(year - 2000) / 2 + 0.25 for year in [YEARS[gaps]] * gaps + YEARS[gaps:]]
+    table = {"x": [None] * gaps + YEARS[gaps:], "z": np.resize(RANDOM, 600).tolist(), "y": y}
+    track = track_of(learner(), sent(table))
+    assert track.predict([{"x": 2030, "z": 0}]) == pytest.approx(15.25, abs=0.05)
+    run, data = nb.Run({"it": learner()}), sent(table)
+    for rows in 1, 3, 5, None:
+        run.stream(data, rows)
+    assert_array_equal(run["it"].predictions, track.predictions)
+
+
+@pytest.mark.parametrize("form", [list, iter])
+def test_a_key_that_is_merely_there_tells_a_learner_that_takes_any_units(form):
+    rows = [{"cheap" if z > 0 else "dear": 1, "y": 5.0 * (z > 0) + z / 99} for z in RANDOM[:, 0]]
+    track = track_of(nb.RLS(), nb.Stream(form(rows), target="y"))
+    assert_allclose(track.predict([{"cheap": 1}, {"dear": 1}]), [5, 0], atol=0.1)
+
+
+def test_least_squares_is_not_thrown_by_a_column_that_first_moves_by_rounding():
+    x = RANDOM[:, 0].copy()
+    x[:20], x[5] = 0.3, 0.1 + 0.2
+    track = track_of(nb.RLS(), nb.Stream({"x": x}, 2 * x + RANDOM[:, 1] / 10))
+    assert track.loss / track.t < 0.1
+
+
+@pytest.mark.parametrize("form", [list, iter, pl.DataFrame])
+def test_a_nested_column_is_dropped_by_its_own_name(form):
+    rows = [{"x": t, "meta": {"a": t, "b": [1] * t}, "y": t + 0.5} for t in range(1, 5)]
+    assert learned(nb.Stream(form(rows), target="y", drop="meta"))["gd"].features == [
+        "x",
+        "constant",
+    ]

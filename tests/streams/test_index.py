@@ -93,3 +93,32 @@ def test_format_1_recovers_the_index_that_it_forgot_from_the_kept_rows(monkeypat
     seen = format_1.migrated(feed, history, indexed=True)
     assert seen["overflowed"] != kept
     assert seen["log"]["index"].tolist() == keys[0 if kept else 6 :].tolist()
+
+
+def test_exports_that_overlap_within_one_stream_are_learned_once():
+    joined = pl.concat([TABLE[:60], TABLE[30:90], TABLE[60:]])
+    run = learned(stream(joined, index="day"), stream(joined, index="day"))
+    assert run.to_frame("predictions")["sales"].to_list() == SALES
+    assert "60 rows were passed over" in repr(learned(stream(joined, index="day")).summary())
+
+
+def test_but_equal_rows_of_one_day_are_two():
+    sales = {"day": [1, 1, 1, 2, 2, 2], "x": [1, 1, 2, 1, 2, 2], "sales": [3.5, 3.5, 1, 2, 5, 5]}
+    assert learned(stream(sales, index="day")).t == 6
+
+
+def test_long_ids_keep_their_digits_in_an_index_of_several_columns():
+    table = TABLE.with_columns(id=2**60 + np.arange(120), city=pl.lit("a"))
+    assert learned(*(stream(table[k : k + 2], index=["id", "city"]) for k in range(20))).t == 21
+
+
+@pytest.mark.parametrize("rows", [TABLE[:50], TABLE[50:100]])
+def test_data_said_to_be_new_goes_on_after_a_load(tmp_path, rows):
+    again = stream(rows, index=np.arange(50), new=True)
+    run = learned(stream(TABLE[:50], index=np.arange(50)))
+    for _ in range(2):
+        run.stream(again, rows=10)
+        run.save(tmp_path / "run.nbo")
+        run = nb.load(tmp_path / "run.nbo")
+    run.stream(again)
+    assert run.t == 100

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 import warnings
+from contextlib import suppress
+from datetime import time, timedelta
 
 import numpy as np
 import pandas as pd
@@ -381,3 +383,66 @@ def test_a_column_taken_for_an_id_joins_once_it_repeats():
     for rows, joined in (30, False), (35, False), (120, True):
         feed.attach(stream(table[:rows]))
         assert ("city=shop 7" in drain(feed)[-1].schema.features) == joined
+
+
+def test_another_days_list_of_the_same_sites_is_new():
+    random = np.random.default_rng(0)
+    days = [nb.Stream(X[:200, :3], random.random(200) < 0.01, loss="logistic") for _ in range(30)]
+    assert learned(*days).t == 6000
+
+
+def test_rows_that_were_learned_twice_do_not_hide_later_repeats():
+    run = learned(nb.Stream(X[:200], Y[:200]), nb.Stream(X[:200], Y[:200], new=True))
+    run.stream(nb.Stream(X, Y))
+    assert run.t == 500
+
+
+def test_sample_weights_tell_rows_apart():
+    weights = (np.random.default_rng(day).integers(1, 9, 40) for day in range(3))
+    assert learned(*(nb.Stream(X[:40], Y[:40], sample_weight=w) for w in weights)).t == 120
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        "2026-01-02 10:05:00,{:03}".format,
+        "2026-01-02-{:04}".format,
+        lambda k: timedelta(seconds=k),
+        lambda k: time(0, 1, k),
+        lambda k: bytes([k, 255]),
+        lambda k: [k, 1],
+    ],
+)
+def test_so_does_a_dropped_column_of_any_kind(mark):
+    def day(k):
+        return pl.DataFrame(
+            {"k": [mark(20 * k + i) for i in range(20)], "x": X[:20, 0], "y": Y[:20]}
+        )
+
+    assert learned(*(nb.Stream(day(k), target="y", drop="k") for k in (0, 1, 2, 1))).t == 60
+
+
+def test_a_list_of_files_that_has_grown_is_the_same_path(tmp_path):
+    run, files = learned(), []
+    for day, (x, y) in enumerate(days(24, lambda hour: hour, count=4)):
+        files.append(tmp_path / f"{day}.csv")
+        pl.DataFrame({"hour": x[:, 0], "y": y}).write_csv(files[-1])
+        run.stream(nb.read(files, "y"))
+        assert run.t == 24 * len(files)
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_log_may_be_cut_at_any_byte_of_its_last_line(tmp_path, quote):
+    path, towns = tmp_path / "log.csv", ["Köln", "München", "Malmö"]
+    rows = [("x", "y", "town"), *((X[t, 0].round(3), t + 0.25, towns[t % 3]) for t in range(20))]
+    lines = [",".join(f"{quote}{cell}{quote}" for cell in row).encode() + b"\n" for row in rows]
+    for cut in range(len(lines[12])):
+        path.write_bytes(b"".join(lines[:12]) + lines[12][:cut])
+        run = learned()
+        with suppress(nb.DataError):  # of that line, if it lacks cells
+            run.stream(nb.read(path, "y"))
+        assert run.t >= 11
+        path.write_bytes(b"".join(lines))
+        with warnings.catch_warnings(action="ignore"):
+            run.stream(nb.read(path, "y"))
+        assert run.t == 20 and "town=Köln" in run["gd"].features

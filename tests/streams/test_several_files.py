@@ -55,9 +55,8 @@ def test_a_list_keeps_its_order_and_each_file_its_layout(folder, write):
     (folder / "a").write_bytes(gzip.compress("y\tx\n2.5\t1\n".encode("utf-16")))
     stream = nb.read(["b", folder / "a", "[cd]"], "y")
     assert labels(stream) == [1.5, 2.5, 3.5]
-    assert stream.source.path.split(os.pathsep) == [str(folder / n) for n in ("b", "a", "[cd]")]
-    assert nb.read(["b"], "y").source.path == nb.read("b", "y").source.path == str(folder / "b")
-    assert nb.read(["b", io.StringIO("x,y\n1,2\n")], "y").source.path is None
+    assert stream.source.path == nb.read("b", "y").source.path == str(folder / "b")
+    assert nb.read([io.StringIO("x,y\n1,2\n"), "b"], "y").source.path is None
 
 
 def test_a_path_that_exists_is_no_pattern(write):

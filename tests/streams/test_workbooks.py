@@ -41,7 +41,9 @@ def test_a_dropped_column_cannot_fail_the_read(name, left):
         nb.read(book(ODD[name], left), "y")
     stream = nb.read(book(ODD[name], left), "y", drop=["odd", "order"])
     assert prepared(stream) == prepared(nb.read(book([1, 2, 3]), "y", drop=["odd", "order"]))
-    assert drain(stream)[0].raw.ravel()[1:].tolist() == pytest.approx([1 / 3, 1e-12], 1e-14, 0)
+    assert [x for chunk in drain(stream) for x in chunk.raw.ravel()][1:] == pytest.approx(
+        [1 / 3, 1e-12], 1e-14, 0
+    )
 
 
 def test_dropped_columns_are_passed_on():

@@ -1,6 +1,7 @@
 """The exponentiated gradient family (Kivinen and Warmuth, 1997)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +10,12 @@ import numpy as np
 from nbonline.batch.comparators import Comparison, L1Ball, Positive, Simplex
 from nbonline.core import links
 from nbonline.core.arrays import Floats
+from nbonline.core.chunk import Chunk
 from nbonline.core.mirrors import Entropic, Exponential, Mirror, SignedEntropic
 from nbonline.learners.additive.descent import Descent
 from nbonline.learners.base import require_positive, why_rate_varies
 from nbonline.learners.evidence import NOT_KEPT, WEIGHTED, Bound, Evidence, Task
+from nbonline.learners.scale import refuse_off_scale_ratios
 
 
 @dataclass(repr=False, eq=False)
@@ -47,6 +50,11 @@ class EG(Descent):
             return super().parts(task)
         floor = {"projection": links.onto_floor.address, "projection_size": float(self.floor)}
         return super().parts(task) | floor
+
+    def check_columns(self, sample: Callable[[], Chunk | None]) -> None:
+        chunk = sample()
+        if chunk is not None and self.choose_loss(chunk.schema).name == "log_wealth":
+            refuse_off_scale_ratios(chunk, self)
 
     def comparison(self, task: Task) -> Comparison:
         return Simplex(task.loss, self.floor)

@@ -139,7 +139,7 @@ class Auto(Learner):
         return Free(task.loss)
 
     def bounds(self, evidence: Evidence) -> list[Bound]:
-        reason = "no theorem covers its mixture; GD at a constant rate, or Forward, has one"
+        reason = "no theorem covers its mixture; GD at a constant rate has one"
         return [Bound("a-priori", reason=reason)]
 
     def certificate(self, evidence: Evidence) -> Floats:

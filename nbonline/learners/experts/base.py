@@ -26,8 +26,8 @@ from nbonline.core.rows import Rows
 from nbonline.learners.base import BadRow, Learner
 from nbonline.learners.evidence import Bound, Evidence, Snapshots, State, Task
 from nbonline.learners.experts import loop
-from nbonline.learners.experts.scale import refuse_off_scale
 from nbonline.learners.labels import predicts_classes
+from nbonline.learners.scale import refuse_off_scale
 from nbonline.streams.encoding.labels import sides_are_plain
 from nbonline.streams.rows import name_key
 

@@ -53,8 +53,10 @@ class MLPoly(Combiner):
 
     def theorem(self, evidence: Evidence) -> Floats | str:
         """The same at its worst: for a given B, Φ ≤ n(1 + ln(1 + T)) and Vᵢ ≤ TB²."""
-        spread, scale = evidence.state["totals"][loop.SPREAD], self.scale or 0.0
-        if spread > scale:
-            return f"the theorem needs a scale= above {spread:.3g} on these rows"
+        totals, scale = evidence.state["totals"], self.scale or 0.0
+        if (spread := totals[loop.SPREAD]) > scale:
+            if self.uses_gradient(evidence.task) and evidence.task.loss.name == "square":
+                spread = (totals[loop.HIGHEST] - totals[loop.LOWEST]) ** 2  # whatever it forecasts
+            return f"the theorem needs the range of the losses, such as scale={1.01 * spread:.3g}"
         potential = len(evidence.task.features) * (1 + np.log1p(evidence.t))
         return np.asarray(scale * np.sqrt(potential * (1 + evidence.t)))

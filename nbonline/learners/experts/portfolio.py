@@ -1,7 +1,7 @@
 """The χ² update for portfolios and mixtures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,7 @@ from nbonline.core.rows import Rows
 from nbonline.learners.base import Learner
 from nbonline.learners.evidence import Bound, Evidence, State, Task
 from nbonline.learners.experts.base import refuse_first
+from nbonline.learners.scale import refuse_off_scale_ratios
 
 
 @dataclass(repr=False, eq=False)
@@ -59,6 +60,10 @@ class ChiSquared(Learner):
         remedy = "a price ratio is zero or more. Correct it; 1 means that the price stood still."
         refuse_first(~(X >= 0), X, chunk.schema.raw_features, remedy)
         return X
+
+    def check_columns(self, sample: Callable[[], Chunk | None]) -> None:
+        if (chunk := sample()) is not None:
+            refuse_off_scale_ratios(chunk, self)
 
     def initial(self, task: Task) -> State:
         if not (n := len(task.features)):

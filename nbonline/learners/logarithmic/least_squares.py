@@ -107,6 +107,9 @@ class LeastSquares(Learner):
         """For how many rows, and beyond which s, it divides a score by 1 + s."""
         if self.looks_forward:
             return math.inf, -1.0
+        if "origin" in state:
+            # A column may stand still for long, and then move by a rounding error.
+            return math.inf, WILD
         return 0.0 if self.ridge else 2.0 * len(state["ridge"]), WILD
 
     def _finished(self, scores: Floats) -> Floats:

@@ -107,14 +107,24 @@ class Growing(NetworkLearner):
     def update(self, state: State, rows: Rows, task: Task) -> Floats:
         scores, done = np.empty(rows.Y.shape), 0
         while done < len(rows):
-            stop = min(len(rows), done + self.every - (rows.start + done) % self.every)
+            due = self._next_training(rows.start + done)
+            stop = min(len(rows), due - rows.start)
             part = rows.part(done, stop)
             scores[done:stop], done = self.scores(state, part.X, task), stop
             for name, new in ("X", part.X), ("Y", part.Y):
                 state[name] = np.vstack([state[name], dense(new[-self.memory :])])[-self.memory :]
-            if (rows.start + stop) % self.every == 0:
-                self._step(state, task, rows.start + stop)
+            if rows.start + stop == due:
+                self._step(state, task, due)
+                if (
+                    due < self.every
+                ):  # so few rows earn no hidden unit: the next time is a first too
+                    state["misfit"] = np.array(np.nan)
         return scores
+
+    def _next_training(self, t: int) -> int:
+        """The first row after t on which it trains: each doubling, and then each `every` rows."""
+        doubled = 1 << t.bit_length()
+        return doubled if doubled < self.every else (t // self.every + 1) * self.every
 
     def _step(self, state: State, task: Task, t: int) -> None:
         X, first, which, counts = np.unique(state["X"] + 0.0, True, True, True, axis=0)
@@ -168,7 +178,9 @@ class Growing(NetworkLearner):
     def notes(self, state: State, task: Task) -> list[str]:
         units, misfit, clashes = int(state["units"]), float(state["misfit"]), int(state["clashes"])
         if np.isnan(misfit):
-            return [f"untrained until row {self.every:,}. Lower every=, or give the data epochs=."]
+            return [
+                f"only linear until row {2 * self.every:,}. Lower every=, or give the data epochs=."
+            ]
         size = f"{units} hidden unit{'s' * (units != 1)}"
         if self.fits(misfit, task):
             notes = [f"{size}; it fits the kept rows."]

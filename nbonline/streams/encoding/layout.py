@@ -38,6 +38,11 @@ class Layout:
     constant: int | None = None
     hashed: int | None = None
     """The position before which the hashed features come."""
+    origins: dict[str, float] = field(default_factory=dict)
+    """By key, the first value of each numeric column that began with a gap.
+
+    Such a gap has no mean to take. Unscaled it is zero, so the column is measured from that value.
+    """
     scales_for_all: bool = False
     """Whether even learners that take any units get scaled numbers, as runs of format 1 do."""
 
@@ -65,6 +70,7 @@ class Layout:
             "features": self.features,
             "raw_features": self.raw_features,
             "scaled": tuple(self._position(slot.at[""]) for slot in numbers),
+            "origins": tuple(self.origins.get(key, 0.0) for key in self.numbers if self.origins),
             "constant": None if self.constant is None else self._position(self.constant),
         }
 
@@ -80,7 +86,7 @@ class Layout:
 
     def copy(self) -> "Layout":
         slots = {key: Slot(slot.name, slot.kind, dict(slot.at)) for key, slot in self.slots.items()}
-        return replace(self, slots=slots, dense=list(self.dense))
+        return replace(self, slots=slots, dense=list(self.dense), origins=dict(self.origins))
 
     def add_column(self, key: str, name: str, kind: str) -> None:
         slot = self.slots[key] = Slot(name, kind)

@@ -57,7 +57,11 @@ class TableEncoder:
         if not layout.dense:
             raise DataError("The table has no column of numbers. Leave out prepare=False.")
         centred = layout.prepare or not source.records
-        return cls(layout, _widened(Moments.empty(), layout, centred), source.records)
+        return cls(
+            layout,
+            _widened(Moments.empty(), layout, [centred] * len(layout.numbers)),
+            source.records,
+        )
 
     def fitted_to(self, source: Source, learn: bool) -> "TableEncoder":
         """This encoder, if another source has the columns that it needs."""
@@ -105,8 +109,12 @@ class TableEncoder:
         layout = self._grown(rows, columns, names, source) if learn else self.layout
         moments = self.moments
         if layout is not self.layout:
-            moments = _widened(moments, layout, centred=not source.records)
+            # A key that joins dicts late was zero until then, unless it was there as a gap.
+            centred = [not source.records or key in self.layout.slots for key in layout.numbers]
+            moments = _widened(moments, layout, centred)
         raw, missing = _numbers(rows, columns, layout)
+        if learn and not moments.count.all():
+            layout = _with_origins(layout, moments, raw)
         X = np.zeros((len(rows), len(layout.dense)))
         at = [slot.at[""] for slot in layout.numbers.values()]
         leading = not at or at[-1] == len(at) - 1
@@ -220,9 +228,30 @@ def _refuse_measurement(rows: Rows, name: str, value: Any, source: Source) -> No
         )
 
 
-def _widened(moments: Moments, layout: Layout, centred: bool) -> Moments:
-    new = list(layout.numbers.values())[len(moments.count) :]
-    return moments.widened([centred and slot.kind == "number" for slot in new])
+def _widened(moments: Moments, layout: Layout, centred: list[bool]) -> Moments:
+    kinds = (slot.kind for slot in layout.numbers.values())
+    flags = [wanted and kind == "number" for wanted, kind in zip(centred, kinds, strict=True)]
+    return moments.widened(flags[len(moments.count) :])
+
+
+def _with_origins(layout: Layout, moments: Moments, raw: Floats) -> Layout:
+    """The layout with the first value of each column that has one here, after only gaps."""
+    present, keys = ~np.isnan(raw), list(layout.numbers)
+    waiting = (moments.count == 0) & (moments.centred > 0) & (~present[0] | (moments.rows > 0))
+    firsts = [
+        (int(present[:, j].argmax()), j) for j in np.flatnonzero(waiting & present.any(axis=0))
+    ]
+    # A first value of 1 may only say that a key is there, and stays as it is.
+    if (
+        not (firsts := [(at, j) for at, j in firsts if raw[at, j] != 1])
+        or not layout.described["scaled"]
+    ):
+        return layout
+    for at, _ in sorted(firsts):
+        only_at_start(at)
+    layout = layout.copy()
+    layout.origins |= {keys[j]: float(raw[0, j]) for _, j in firsts}
+    return layout
 
 
 def _numbers(rows: Rows, columns: Columns, layout: Layout) -> tuple[Floats, Values | None]:

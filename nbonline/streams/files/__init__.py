@@ -44,8 +44,8 @@ class FileStream(Stream):
         title = data[0].name + f" … {data[-1].name}" * (len(data) > 1)
         title += f" ({len(files):,} files)" * (len(files) > 1)
         source = open_source(files, title, self.options)
-        if all(origin.path for origin in data):
-            source.path = os.pathsep.join(str(origin.path) for origin in data)
+        if data[0].path:  # a list goes by its first file, so that it is the same once it has grown
+            source.path = str(data[0].path)
         self._origins, self._stamps, self.title = data, stamps, title
         return source
 

@@ -1,5 +1,6 @@
 """Which encoding some text is in."""
 
+import codecs
 from itertools import islice
 
 _CANDIDATES = ["cp1252", "latin-1", "cp1251", "koi8-r", "cp1253", "cp1255", "cp1256"]
@@ -17,7 +18,8 @@ _SPACED = bytes.maketrans(b",;", b"  ")
 def encoding_of(text: bytes) -> str:
     """UTF-8 if the text is that, which spares it chardet's 60 ms start; else chardet's answer."""
     try:
-        text.decode()
+        # A file that is being written may end within a character, if it has shown others.
+        codecs.getincrementaldecoder("utf-8")().decode(text, final=text[:-3].isascii())
     except UnicodeDecodeError:
         import chardet
 

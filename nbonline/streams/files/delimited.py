@@ -112,7 +112,7 @@ class Delimited:
                 quote_char='"' if b'"' in piece else None,
                 null_values="NA",
             )
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             return None
         texts = frame.select(pl.col(pl.String))
         if any(column.str.contains('[\r\n]|^ +"').any() for column in texts):

@@ -62,7 +62,9 @@ def _as_utf8(file: File, size: int, quote: str) -> Iterator[bytes]:
         while piece := _whole_rows(raw, size, quote.encode()):
             if not piece.isascii():
                 file.found_encoding = file.found_encoding or encoding_of(piece)
-                piece = piece.decode(file.found_encoding, "surrogateescape").encode()
+                # This decoder leaves out a last character that is only half written.
+                decoder = codecs.getincrementaldecoder(file.found_encoding)("surrogateescape")
+                piece = decoder.decode(piece).encode()
             yield piece
 
 

@@ -4,13 +4,17 @@ import numpy as np
 
 from nbonline.core.arrays import Ints
 from nbonline.core.checksum import Hashes
+from nbonline.streams.hashing import index_keys
+from nbonline.streams.seen.chance import seldom_repeat
+from nbonline.streams.seen.cursor import all_entries
 from nbonline.streams.seen.log import UNKNOWN, Entries, Log, Match
 from nbonline.streams.sources.base import Source
 
 
-def match(log: Log, given: Entries, source: Source) -> Match:
-    """Where the `given` rows of `source` stand in the log."""
+def match(log: Log, given: Entries, source: Source, since: int = 0) -> Match:
+    """Where the `given` rows of `source` stand in the log, from entry `since` on."""
     near = log.find(np.append(given["index"], UNKNOWN))
+    near = near[near >= since]
     if not len(near):
         return Match()
     old, paired = log.at(near), np.full(len(given), -1)
@@ -32,6 +36,21 @@ def match(log: Log, given: Entries, source: Source) -> Match:
                 "start a new run with index=[...] of columns that together name each row once.",
             )
     return Match(np.where(paired < 0, -1, near[paired]), changed)
+
+
+def copies(source: Source, format_1: bool) -> Ints:
+    """The rows that repeat an earlier one of the same data, index and all: exports that overlap.
+
+    An index that many different rows share, such as the day, does not make two equal rows one.
+    """
+    blocks = source.blocks(0, source.length or 0)
+    keys = [index_keys(rows.index, format_1) for rows in blocks if rows.index is not None]
+    if not keys or not len(_repeated(np.concatenate(keys))):
+        return np.empty(0, np.int64)
+    given = all_entries(source, source.length or 0, format_1)
+    _, first = np.unique(given["hash"], return_index=True)
+    identifies = seldom_repeat(given["index"][first])
+    return np.delete(np.arange(len(given)), first) if identifies else first[:0]
 
 
 def _pairs(one: Hashes, other: Hashes) -> tuple[Ints, Ints]:

@@ -15,7 +15,7 @@ from nbonline.streams.seen.log import UNKNOWN, Log, Match
 from nbonline.streams.sources.base import Source
 
 SAMPLE = 4096
-"""How often rows repeat is judged on so many learned rows, and so many after the stretch."""
+"""How often rows repeat is judged on so many of the latest."""
 
 
 class Visit(NamedTuple):
@@ -56,18 +56,23 @@ def match(log: Log, hashes: Hashes, source: Source, file: Visit | None) -> Match
     """Where the rows with these hashes stand in the log. `file` is the last visit to their path."""
     if file and (again := Stretch(log, hashes, file.start)).covers(file):
         return again.match()
-    start = _longest_repeat(log, hashes) if file or len(hashes) > 1 else None
-    if start is None and not file:
-        return Match()
-    found = Stretch(log, hashes, len(log) if start is None else start)
     learned = log.part(max(len(log) - SAMPLE, 0))["hash"]
-    varied = seldom_repeat(np.append(learned[learned != UNKNOWN], hashes[found.length :][:SAMPLE]))
-    certain = found.length > 1 and beyond_chance(source, found.repeated, varied)
+    learned = learned[learned != UNKNOWN]
+    # Plain rows turn up all over a long log, which need not be searched if they could not tell.
+    everything = np.arange(len(hashes))
+    hopeless = len(hashes) < 2 or not (
+        seldom_repeat(learned) or beyond_chance(source, everything, learned)
+    )
+    start = None if hopeless and not file else _longest_repeat(log, hashes)
+    found = Stretch(log, hashes, len(log) if start is None else start)
+    rest = found.same[found.length + 1 :]
+    variant = 2 * int(rest.sum()) > len(rest)
+    certain = found.length > 1 and beyond_chance(source, found.repeated, learned, variant)
     if file is None:
         return found.match() if certain else Match()
 
     within = file.start <= found.start < file.stop
-    if within and found.covers(file) and (varied or found.length >= TELLING):
+    if within and found.covers(file) and (found.length >= TELLING or seldom_repeat(learned)):
         return found.match()  # a window that has moved on
     for stretch in [again, found] if within else [again]:
         if (edited := _edited(stretch, hashes, source, file)) is not None:
@@ -111,10 +116,9 @@ def _edited(stretch: Stretch, hashes: Hashes, source: Source, file: Visit) -> Ma
     changed, same = np.flatnonzero(~fits), np.flatnonzero(stretch.same[: len(fits)])
     if not len(changed) or len(same) < 2 or not fits[-2:].any():
         return None
-    varied = seldom_repeat(old["hash"])
-    moved = varied and np.isin(old["hash"][changed], hashes).any()
+    moved = seldom_repeat(old["hash"]) and np.isin(old["hash"][changed], hashes).any()
     half_written = stretch.start == file.start and changed[0] == file.stop - file.start - 1
-    few = len(changed) <= max(1, len(old) / 10) and beyond_chance(source, same, varied)
+    few = len(changed) <= max(1, len(old) / 10) and beyond_chance(source, same, old["hash"])
     if moved or not (half_written or few):
         return None
     return Match(stretch.start + np.arange(len(old)), changed)

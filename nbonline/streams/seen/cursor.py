@@ -44,6 +44,13 @@ class Cursor:
     taken: Log = Log()  # noqa: RUF009
     """The rows of the first epoch that were consumed, hashed as they were then."""
 
+    def knowing(self, at: Ints, known: Entries, left_out: Ints) -> "Cursor":
+        """Over what is left of the data, given what is known of its first rows."""
+        passes = np.zeros(self.source.inner.length or 0, np.int64)
+        passes[: len(known)], passes[left_out] = known["passes"], self.source.epochs
+        source = Arranged(self.source.inner, self.source.seed, self.source.epochs, passes)
+        return replace(self, source=source, at=at, known=known)
+
     def after(self, rows: Rows, learned: Ints | None) -> "Cursor":
         """Past `rows`, of which those at these positions were learned; None for all."""
         taken = self.taken

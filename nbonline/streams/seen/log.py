@@ -86,11 +86,14 @@ class Log:
         return Log().plus(np.insert(self.part(), position, entries))
 
     def updated(self, positions: Ints, entries: Entries) -> "Log":
-        if not len(positions) or np.array_equal(self.at(positions), entries):
-            return self
-        whole = self.part()
-        whole[positions] = entries
-        return Log().plus(whole)
+        blocks = []
+        for block, first, _, size in between(self.blocks, 0, len(self)):
+            here = (first <= positions) & (positions < first + size)
+            if not np.array_equal(block.entries[positions[here] - first], entries[here]):
+                block = Block(block.entries.copy())
+                block.entries[positions[here] - first] = entries[here]
+            blocks.append(block)
+        return Log(tuple(blocks))
 
 
 def _joined(first: Block, second: Block) -> Block:

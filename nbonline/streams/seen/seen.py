@@ -11,7 +11,7 @@ from nbonline.streams import limits
 from nbonline.streams.seen import by_index, by_stretch, format_1
 from nbonline.streams.seen.by_stretch import Stretch, Visit
 from nbonline.streams.seen.cursor import Cursor, all_entries, unknown
-from nbonline.streams.seen.log import PLAIN, UNKNOWN, Entries, Log, Match
+from nbonline.streams.seen.log import INDEXED, PLAIN, UNKNOWN, Entries, Log, Match
 from nbonline.streams.sources.arranged import Arranged
 from nbonline.streams.sources.base import Source
 
@@ -49,29 +49,30 @@ class Seen:
         fresh = Cursor(data, Match().at, np.empty(0, PLAIN), old_hashes, outline)
         visit = self.visits.get(source.origin)
         same_object = bool(visit and visit.token == source.token)
-        if anew or (new and not same_object) or not (self.log or self.overflowed):
+        if anew or (new and not same_object):
             return Opened(fresh)
         if self.overflowed:
             raise DataError(
                 "The run has met more rows than it can remember, so it cannot tell which of "
                 "these are new. Give it only new rows, with new=True."
             )
-        given = all_entries(source, source.length or 0, old_hashes)
-        earlier = format_1.continued(fresh, self.digests)
-        found = self._going_on(given, source, visit)
-        going_on = same_object or found is not None
+        copies = Match().at if new or source.index is None else by_index.copies(source, old_hashes)
+        given = all_entries(source, (source.length or 0) * bool(self.log), old_hashes)
+        if old_hashes and (older := format_1.opened(self.log, self.digests, fresh, given, visit)):
+            return Opened(older)
+        found = self._going_on(given, source, visit) if self.log else Match()
+        going_on = bool(self.log) and (same_object or found is not None)
         if found is None and source.index is not None:
-            found = by_index.match(self.log, given, source)
+            found = by_index.match(self.log, given, source, visit.start if new and visit else 0)
         elif found is None and not new:
-            file = visit if source.path and not earlier else None
-            found = by_stretch.match(self.log, given["hash"], source, file)
-        if found is None or (new and len(found.changed)):
+            found = by_stretch.match(
+                self.log, given["hash"], source, visit if source.path else None
+            )
+        if found is None or (new and len(found.changed)):  # the same array, refilled
             return Opened(fresh)
-        cursor = self._cursor(fresh, given, found)
-        passed = (data.length or 0) - (cursor.source.length or 0)
-        if earlier and earlier.position > passed:
-            return Opened(earlier)
-        return Opened(cursor, 0 if going_on else passed // data.epochs, found.changed)
+        cursor = self._cursor(fresh, given, found, copies)
+        passed = ((data.length or 0) - (cursor.source.length or 0)) // data.epochs
+        return Opened(cursor, 0 if going_on else passed, found.changed)
 
     def _going_on(self, given: Entries, source: Source, visit: Visit | None) -> Match | None:
         """The rows met so far, if this is the same stream or the data that the run stopped in."""
@@ -83,18 +84,15 @@ class Seen:
         stretch = Stretch(self.log, given["hash"], visit.start)
         return stretch.match() if stretch.covers(visit) else None
 
-    def _cursor(self, fresh: Cursor, given: Entries, found: Match) -> Cursor:
-        if not len(met := np.flatnonzero(found.at >= 0)):
-            return fresh
-        known = unknown(len(found.at), given.dtype)
-        known[met] = self.log.at(found.at[met])
-        known["hash"][found.changed] = given["hash"][found.changed]  # so that it is reported once
-        passes = np.zeros(len(given), np.int64)
-        passes[: len(known)] = known["passes"]
-        # A row that was skipped or had no label stays out for as long as it stays the same.
-        unmended = (known["passes"] == 0) & (known["hash"] == given["hash"][: len(known)])
-        left = fresh.source.without(passes, np.flatnonzero(unmended))
-        return replace(fresh, source=left, at=found.at, known=known)
+    def _cursor(self, fresh: Cursor, given: Entries, found: Match, copies: Ints) -> Cursor:
+        if len(met := np.flatnonzero(found.at >= 0)):
+            known = unknown(len(found.at), given.dtype)
+            known[met] = self.log.at(found.at[met])
+            known["hash"][found.changed] = given["hash"][found.changed]  # to be reported once
+            # A row that was skipped or had no label stays out for as long as it stays the same.
+            unmended = (known["passes"] == 0) & (known["hash"] == given["hash"][: len(known)])
+            return fresh.knowing(found.at, known, np.append(np.flatnonzero(unmended), copies))
+        return fresh.knowing(fresh.at, fresh.known, copies) if len(copies) else fresh
 
     def after(self, cursor: Cursor | None) -> "Seen":
         """With the rows that the cursor has been through."""
@@ -105,11 +103,11 @@ class Seen:
         log, extra = self.log.updated(at[met], entries[met]), np.delete(entries, met)
         if self.overflowed or len(log) + len(extra) > limits.REMEMBERED:
             return Seen(overflowed=True)
-        visits, start = dict(self.visits), int(at[0]) if len(at) else len(log)
+        visits, start = dict(self.visits), int(at[met].min()) if len(met) else len(log)
         visits.pop(source.origin, None)
         if source.index is not None:
             log = log.plus(extra[extra["hash"] != UNKNOWN])
-        elif (end := start + len(at)) == len(log) or not len(extra):
+        elif (end := start + len(met)) == len(log) or not len(extra):
             log = log.plus(extra)
         elif any(visit.start < end < visit.stop for visit in self.visits.values()):
             log, start = log.plus(entries), len(log)  # it parts ways with other data: keep both
@@ -127,9 +125,11 @@ class Seen:
 
     def dump(self) -> Tree:
         visits = [[origin, *visit] for origin, visit in self.visits.items()]
-        return vars(self) | {"log": self.log.part(), "visits": visits}
+        return vars(self) | {"log": self.log.part(), "rows": len(self.log), "visits": visits}
 
     @classmethod
     def restore(cls, tree: Tree) -> "Seen":
         visits = {origin: Visit(*visit) for origin, *visit in tree["visits"]}
+        if tree["log"].dtype not in (PLAIN, INDEXED) or tree["rows"] != len(tree["log"]):
+            raise ValueError("The log of rows is damaged.")
         return cls(Log().plus(tree["log"]), visits, tree["overflowed"], tree["digests"])

@@ -30,12 +30,6 @@ class Arranged(Source):
         self.length = int(self._starts[-1]) + self._sizes[-1] * (epochs + 1 - len(self._sizes))
         self._latest: tuple[int, range | Ints] | None = None
 
-    def without(self, passes: Ints, left_out: Ints) -> "Arranged":
-        """What remains once each row has had so many passes, and some rows are left out."""
-        passes = passes.copy()
-        passes[left_out] = self.epochs
-        return Arranged(self.inner, self.seed, self.epochs, passes)
-
     def locate(self, position: int) -> tuple[int, int]:
         """The epoch of a position, and how far into that epoch it lies."""
         if position >= (self.length or 0):

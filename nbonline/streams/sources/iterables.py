@@ -10,7 +10,7 @@ import numpy as np
 from nbonline.core.chunk import stack_rows
 from nbonline.core.errors import DataError
 from nbonline.streams.encoding.cells import first_kind
-from nbonline.streams.rows import Rows, Values, gaps, matched
+from nbonline.streams.rows import Rows, Values, gaps, matched, parts_of
 from nbonline.streams.sources.arrays import as_matrix, feature_names, is_sparse
 from nbonline.streams.sources.base import Column, Options, Source
 from nbonline.streams.values import (
@@ -189,7 +189,8 @@ def rows_of(items: Sequence[Item], start: int, source: Source) -> Rows:
     y = y if paired else pop(options.target)
     weight, index = pop(options.sample_weight), pop(options.index)
     for name in options.drop:
-        x.pop(key_of(name), None)
+        for key in parts_of(name, x.keys() - source.columns.keys()):
+            del x[key]
     if isinstance(x, dict):
         for name in [name for name, values in x.items() if has_lists(values)]:
             x |= unlisted(name, x.pop(name), options)

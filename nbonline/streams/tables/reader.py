@@ -14,7 +14,7 @@ import polars as pl
 from nbonline.core.errors import DataError
 from nbonline.streams import limits
 from nbonline.streams.encoding.cells import as_words, stray
-from nbonline.streams.rows import Rows, Values, gaps, matched, name_key
+from nbonline.streams.rows import Rows, Values, gaps, matched, name_key, parts_of
 from nbonline.streams.sources.base import Column, Options
 from nbonline.streams.sources.batched import BatchedSource
 from nbonline.streams.tables import asides
@@ -140,7 +140,11 @@ class TableReader:
         self.index = self.index or ", ".join(self._index_parts) or None
         if f"{self.target} (2)" in names:
             raise DataError(f"Two columns are named {self.target!r}. Rename one.")
-        self._asked_to_drop = {find("drop", name) for name in options.drop}
+        self._asked_to_drop = {
+            column
+            for name in options.drop
+            for column in parts_of(name, names) or [find("drop", name)]
+        }
         self._dropped = self._asked_to_drop | {unnamed(1)}
         self._dropped |= set(filter(_ROW_NUMBERS.fullmatch, names))
         self._forced = {find("categories", name): "category" for name in options.categories}
@@ -176,7 +180,7 @@ class TableReader:
             faults[at] = fault  # type: ignore[index]
         rows = self._typed(cells, sheet, data, None if faults is None else faults[data])
         marks = {name: fingerprints(series.filter(data)) for name, series in dropped.items()}
-        rows = replace(rows, dropped={name: m for name, m in marks.items() if m is not None})
+        rows = replace(rows, dropped=marks)
         if not sheet.typed:
             notes = asides.notes(sheet, data, rows)
             rows = rows[np.flatnonzero(~notes)] if notes.any() else rows
@@ -189,7 +193,10 @@ class TableReader:
         return rows
 
     def _without_lists(self, columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
-        flat, dropped = dict[str, pl.Series](), matched(self.options.drop, columns).values()
+        flat, dropped = (
+            dict[str, pl.Series](),
+            {c for n in self.options.drop for c in parts_of(n, columns)},
+        )
         for name, series in columns.items():
             nested = (
                 isinstance(series.dtype, pl.List | pl.Array | pl.Object) and name not in dropped
@@ -241,7 +248,7 @@ class TableReader:
             if kind == "category" and sheet.typed and name in cells and not cells[name].is_text:
                 given = np.array(cells[name].series.to_list(), object)
                 return np.where(gaps(values), np.array(None), given)
-            if name == self.index and kind == "number" and name in cells:
+            if name in (self.index, *self._index_parts) and kind == "number" and name in cells:
                 # Long IDs would lose their last digits as floats.
                 column = cells[name]
                 if column.is_text or column.series.dtype.is_integer():

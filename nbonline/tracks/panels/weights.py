@@ -36,6 +36,8 @@ def trajectories(entry: Entry) -> Panel:
         others = np.maximum(1 - weights[:, chosen].sum(axis=1), 0)
         series += [Series("others", t, others, "stacked", -1)] * (len(chosen) < weights.shape[1])
         return Panel("Weights", series, ylabel="share", ylim=(0, 1), note=" ".join(notes))
+    if entry.track.learner.takes_any_units and entry.task.schema.scaled:
+        notes.append("Each is for one unit of its own column.")
     if comparator is not None:
         marked = zip(colours, chosen, strict=True)
         series += [Series("", t[-1:], comparator[[i]], "level", c) for c, i in marked]

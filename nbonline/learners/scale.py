@@ -1,4 +1,4 @@
-"""Telling a column that is no forecast, such as a date, by its size."""
+"""Telling a column that is no forecast or price ratio, such as a date, by its size."""
 
 import numpy as np
 
@@ -32,9 +32,27 @@ def refuse_off_scale(chunk: Chunk, learner: object) -> None:
         names = [chunk.schema.raw_features[at] for at in off.tolist()]
         raise DataError(
             f"Column {names[0]!r} is about {sizes[off[0]]:.4g} where the others are about "
-            f"{usual:.4g}, so it can hardly be a forecast for {learner!r} to combine. Leave it "
-            f"out with drop={names}, or name the forecasts with experts=[...]."
+            f"{usual:.4g}, so it can hardly be a forecast for {learner!r} to combine. "
+            f"{_leave_out(chunk, names)}, or name the forecasts with experts=[...]."
         )
+
+
+def refuse_off_scale_ratios(chunk: Chunk, learner: object) -> None:
+    """The same for a portfolio, none of whose assets grows a hundredfold on every row."""
+    least = np.ravel(chunk.raw.min(axis=0) if isinstance(chunk.raw, np.ndarray) else 0.0)
+    if len(off := np.flatnonzero(least > OFF_SCALE * max(1.0, least.min(initial=np.inf)))):
+        names = [chunk.schema.raw_features[at] for at in off.tolist()]
+        raise DataError(
+            f"Column {names[0]!r} is {least[off[0]]:.4g} or more on each of the first rows, so it "
+            f"can hardly be a price ratio for {learner!r}. {_leave_out(chunk, names)}."
+        )
+
+
+def _leave_out(chunk: Chunk, names: list[str]) -> str:
+    table = chunk.schema.constant is not None or chunk.raw is not chunk.X
+    return (
+        f"Leave it out with drop={names}" if table else f"Leave {names} out (drop= takes a table)"
+    )
 
 
 def _size(values: Floats) -> float:
