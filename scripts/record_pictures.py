@@ -34,7 +34,7 @@ with tempfile.TemporaryDirectory() as folder, serve(Path(folder)) as open_notebo
     notebook.finish()
     frames = [frame for frame in frames[:-1] if frame.size == frames[-2].size]
     # One palette for all, so that what stands still is stored once.
-    palette = frames[-1].quantize(48, Image.Quantize.MAXCOVERAGE)
+    palette = frames[-1].quantize(96, Image.Quantize.MAXCOVERAGE)
     frames = [frames[i * (len(frames) - 1) // 39] for i in range(40)]
     frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
     durations = [140] * (len(frames) - 1) + [2000]

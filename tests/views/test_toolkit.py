@@ -71,6 +71,14 @@ def test_the_ghost_is_the_run_at_the_other_rate(run):
     assert run.learners["gd"].rate == 0.01
 
 
+def test_a_what_if_above_the_dashed_line_is_not_left_to_look_like_a_breach(run):
+    run.stream()
+    slow = run.what_if("gd", 1e-5)
+    assert slow.regret > run["gd"].bound
+    assert "does not cover its what-if" in run.panels("regret", ghosts={"gd": slow})["regret"].note
+    assert "what-if" not in run.panels("regret")["regret"].note
+
+
 @pytest.mark.parametrize("wish", [{"gd": -1.0}, {"absent": 0.1}])
 def test_a_bad_what_if_is_told_and_dropped(run, wish):
     chart, controls = nb.Chart(run, "regret"), nb.Controls(run)

@@ -47,6 +47,8 @@ def regret(entries: Sequence[Entry]) -> Panel:
                 series.append(Series(label, t, bound.values, style, entry.colour, bool(fits)))
             elif i == 0:
                 withdrawn.append((entry.name, bound.reason))
+    if len(real) < len(entries) and any(each.style == "dashed" for each in series):
+        notes.append("A bound is for the learner's own rate, and does not cover its what-if.")
     notes += _grouped("No bound for {}: {}.", withdrawn)
     notes += _grouped("{}: {}", ((e.name, said) for e in real for said in e.standing.breaches))
     title = "Prefix regret" if any(e.standing.comparators for e in real) else "Regret"
