@@ -91,7 +91,7 @@ def linear_model(loss: Loss, rows: Rows, held_out: Rows | None = None) -> Object
 
 
 def _averaging(rows: Rows) -> Design:
-    weight = rows.weighted(np.ones(len(rows)))
+    weight = rows.sample_weights()
     return Design(tiled([rows.X]), rows.Y, weight[:, None] / weight.sum())
 
 

@@ -1,7 +1,7 @@
 """Losses: each maps a score z and a label y to a value and a slope."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -229,15 +229,6 @@ LOSSES = {
         Loss("zero_one", "signs", lambda z, y, *_: 1.0 * (y * z <= 0), _margin_slope, convex=False),
     ]
 }
-
-
-def told_apart(losses: Iterable[tuple[str, bytes]]) -> dict[tuple[str, bytes], str]:
-    """For each name and yardstick, the name, numbered if another loss came with it before."""
-    found: dict[tuple[str, bytes], str] = {}
-    for name, yardstick in dict.fromkeys(losses):
-        earlier = sum(name == other for other, _ in found)
-        found[name, yardstick] = f"{name} ({earlier + 1})" if earlier else name
-    return found
 
 
 def loss_named(loss: str | Loss, *parameters: float) -> Loss:

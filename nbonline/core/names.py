@@ -58,3 +58,20 @@ def dump_names(names: Sequence[str]) -> Tree:
     """What `Names` rebuilds `names` from."""
     parts = names.parts if isinstance(names, Names) else names
     return [part if isinstance(part, str) else list(part) for part in parts]
+
+
+def numbered_apart(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """The names, with a number after each that has come before or is `taken`.
+
+    >>> numbered_apart(["x", "y", "x"])
+    ['x', 'y', 'x (2)']
+    """
+    found, used = [], set(taken)
+    for given in names:
+        name, copies = given, 1
+        while name in used:
+            copies += 1
+            name = f"{given} ({copies})"
+        found.append(name)
+        used.add(name)
+    return found

@@ -47,6 +47,10 @@ class Rows:
         counted = np.arange(self.start, self.start + len(self)) >= first
         return replace(self, weight=self.weighted(counted.astype(np.float64)))
 
+    def sample_weights(self) -> Floats:
+        """Each row's sample weight, which is 1 if none was given."""
+        return self.weighted(np.ones(len(self)))
+
     def weighted(self, values: Floats) -> Floats:
         """One value a row, times that row's sample weight."""
         return values if self.weight is None else values * self.weight

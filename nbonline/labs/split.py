@@ -41,9 +41,8 @@ class Split:
         feed = Feed()
         feed.attach(stream)
         chunk = join(list(iter(lambda: feed.take(stream.rows or 1), None)))
-        chunk = replace(
-            chunk, schema=replace(chunk.schema, scaled=())
-        )  # all race on one set of rows
+        # Even a learner that takes any units gets the scaled rows, so that all race on one set.
+        chunk = replace(chunk, schema=replace(chunk.schema, scaled=()))
         order, held = np.random.default_rng(seed).permutation(len(chunk)), round(share * len(chunk))
         if share and not 0 < held < len(chunk):
             raise DataError(f"hold_out={share} of {len(chunk)} rows leaves one side with none.")

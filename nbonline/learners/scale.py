@@ -18,10 +18,8 @@ def refuse_off_scale(chunk: Chunk, learner: object) -> None:
         return
     X = chunk.raw if isinstance(chunk.raw, np.ndarray) else chunk.raw.toarray()
     awake = np.ones(X.shape, bool) if chunk.missing is None else ~chunk.missing
-    sizes, label = (
-        np.array([_size(x[on]) for x, on in zip(X.T, awake.T, strict=True)]),
-        _size(chunk.y),
-    )
+    sizes = np.array([_size(x[on]) for x, on in zip(X.T, awake.T, strict=True)])
+    label = _size(chunk.y)
     known = np.sort(np.append(sizes[sizes > 0], [label] * (label > 0)))
     if len(known) < 2:
         return

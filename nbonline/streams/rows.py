@@ -14,6 +14,7 @@ from nbonline.core.arrays import Floats, Ints, Matrix
 from nbonline.core.checksum import Checksum, Hashes
 from nbonline.core.chunk import slice_rows, stack_rows
 from nbonline.core.errors import DataError
+from nbonline.core.names import numbered_apart
 from nbonline.streams import hashing
 
 Values: TypeAlias = NDArray[Any]
@@ -61,15 +62,8 @@ def _by_key(names: set[Any]) -> dict[str, Any]:
 
 def keys_for(names: Iterable[str], taken: Iterable[str] = ()) -> dict[str, str]:
     """A different key for each name, even for two that differ only in letter case."""
-    keys, used = {}, set(taken)
-    for name in names:
-        key, copies = name_key(name), 1
-        while key in used:
-            copies += 1
-            key = f"{name_key(name)} ({copies})"
-        keys[name] = key
-        used.add(key)
-    return keys
+    names = list(names)
+    return dict(zip(names, numbered_apart(map(name_key, names), taken), strict=True))
 
 
 def gaps(values: Values) -> NDArray[np.bool_]:

@@ -161,6 +161,11 @@ def are_numbers(values: Iterable[Any]) -> bool:
     return set(map(type, values)) <= {int, float, type(None)}
 
 
+def gap_words(options: Options) -> frozenset[str]:
+    """The words, in lower case, that mark a gap without being named in `missing=`."""
+    return frozenset({""}) if options.literal else MISSING
+
+
 def has_lists(values: Iterable[Any]) -> bool:
     return not {list, tuple, np.ndarray}.isdisjoint(map(type, values))
 

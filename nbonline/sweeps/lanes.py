@@ -63,7 +63,7 @@ def race(course: Course, learners: Mapping[int, Any]) -> dict[int, Outcome]:
         for rows in view.kept(history, start, start + STRIDE):
             if course.stopped:
                 return {}
-            scores, weights = np.empty((LANES, len(rows))), rows.weighted(np.ones(len(rows)))
+            scores, weights = np.empty((LANES, len(rows))), rows.sample_weights()
             arrays = constant(rows.X), constant(rows.Y), constant(weights)
             _descend(loss.address_and_settings, rates, theta, *arrays, scores)
             sizes = np.maximum(largest, np.maximum.accumulate(np.abs(rows.Y[:, 0])))

@@ -69,7 +69,7 @@ def _joined(first: Rows, second: Rows) -> Rows:
         return None if one is None or other is None else np.concatenate([one, other])
 
     unweighted = first.weight is None and second.weight is None
-    weights = (rows.weighted(np.ones(len(rows))) for rows in (first, second))
+    weights = (rows.sample_weights() for rows in (first, second))
     return Rows(
         stack_rows([first.X, second.X]),
         both(first.Y, second.Y),

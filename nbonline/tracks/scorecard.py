@@ -28,8 +28,7 @@ class Scorecard:
     """Total loss and total error, by name."""
 
     def after(self, rows: Rows, scores: Floats, view: View, history: History) -> "Scorecard":
-        task, ones = view.task, np.ones(len(rows))
-        weights = rows.weighted(ones)
+        task, weights = view.task, rows.sample_weights()
         queue = joined([self.waiting, np.c_[weights > 0, weights, weights[:, None] * rows.Y]])
         sums = np.cumsum(joined([self.arrived[None], queue]), axis=0)
         # For each row and the next to come, how many labels of the queue have arrived by then.
@@ -44,7 +43,7 @@ class Scorecard:
             z = padded(z, rows.Y.shape, -1e300)
             each = task.loss.values(z, rows.Y), labels.errors(z, rows.Y, task)
             totals[name] = totals.get(name, 0.0) + np.array([rows.weighted(e).sum() for e in each])
-        weight, last = self.weight + float(rows.weighted(ones).sum()), known[-1]
+        weight, last = self.weight + float(rows.sample_weights().sum()), known[-1]
         return Scorecard(self.t + len(rows), weight, sums[last].copy(), queue[last:].copy(), totals)
 
 

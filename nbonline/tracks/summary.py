@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from nbonline.core.errors import DataError
-from nbonline.core.losses import told_apart
+from nbonline.core.names import numbered_apart
 from nbonline.learners import labels
 from nbonline.tracks.scorecard import LEARNER
 from nbonline.tracks.track import Track
@@ -87,10 +87,9 @@ def summarise(t: int, tracks: Mapping[str, Track], notes: Sequence[str]) -> Summ
     rows: dict[tuple[str, str, bool], dict[str, Any]] = {}
     remarks: dict[str, list[str]] = {}
     begun = {name: track for name, track in tracks.items() if track.record}
-    paid_in = {name: track.begun.view.task.loss for name, track in begun.items()}
-    keys = {name: (loss.name, loss.yardstick) for name, loss in paid_in.items()}
+    loss_names = _loss_names(begun)
     for name, track in begun.items():
-        record, own, loss = track.begun, _scores(track), told_apart(keys.values())[keys[name]]
+        record, own, loss = track.begun, _scores(track), loss_names[name]
         about = list(record.view.learner.notes(record.state, record.view.task))
         row = rows[name, loss, True] = {"learner": name, "loss": loss}
         if track.unstable:
@@ -112,6 +111,15 @@ def summarise(t: int, tracks: Mapping[str, Track], notes: Sequence[str]) -> Summ
             f"No label had arrived by row {cold:,}, so the rows up to there are not scored."
         )
     return Summary(t, ranked, [*said, *notes])
+
+
+def _loss_names(tracks: Mapping[str, Track]) -> dict[str, str]:
+    """The name of each track's loss, numbered where losses that charge differently share one."""
+    losses = [track.begun.view.task.loss for track in tracks.values()]
+    keys = [(loss.name, loss.yardstick) for loss in losses]
+    distinct = list(dict.fromkeys(keys))
+    names = numbered_apart(name for name, _ in distinct)
+    return {track: names[distinct.index(key)] for track, key in zip(tracks, keys, strict=True)}
 
 
 def _scores(track: Track) -> dict[str, dict[str, float]]:

@@ -48,3 +48,10 @@ def disjunction(rng, n, d=8):
 
 def price_ratios(rng, n, d=4):
     return (np.exp(0.2 * rng.normal(size=(n, d))),)
+
+
+def raced(learner, data, rows=None, **settings):
+    """A run of one learner, named "it"."""
+    run = nb.Run({"it": learner}, **settings)
+    run.stream(data, rows)
+    return run

@@ -6,14 +6,8 @@ import numpy as np
 import pytest
 
 import nbonline as nb
-from tests.learners.cases import numbers, unit_interval
+from tests.learners.cases import numbers, raced, unit_interval
 from tests.learners.test_every_learner import arrays, every_case, streamed
-
-
-def raced(learner, data, **settings):
-    run = nb.Run({"it": learner}, **settings)
-    run.stream(data)
-    return run
 
 
 @every_case

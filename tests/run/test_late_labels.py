@@ -8,17 +8,11 @@ from sklearn.linear_model import SGDRegressor
 
 import nbonline as nb
 from nbonline.learners import labels
-from tests.learners.cases import numbers, two_classes, unit_interval
+from tests.learners.cases import numbers, raced, two_classes, unit_interval
 from tests.learners.test_every_learner import ROWS, arrays, every_case
 from tests.streams.helpers import shop
 
 DELAY = 7
-
-
-def raced(learner, data, rows=None, **settings):
-    run = nb.Run({"it": learner}, **settings)
-    run.stream(data, rows)
-    return run
 
 
 def recorded(run, rows):

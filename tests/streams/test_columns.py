@@ -10,15 +10,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nbonline as nb
+from tests.learners.cases import raced
 from tests.streams.helpers import drain, learned, prepared, records, shop
 
 RANDOM = np.random.default_rng(0).normal(size=(200, 3))
 
 
 def track_of(learner, data):
-    run = nb.Run({"it": learner})
-    run.stream(data)
-    return run["it"]
+    return raced(learner, data)["it"]
 
 
 @pytest.fixture(params=["pandas", "polars", "dicts", "generator", "csv", "jsonl", "parquet"])

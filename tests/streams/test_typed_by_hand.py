@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import nbonline as nb
 from nbonline.streams import limits
 from nbonline.streams.files import text
+from nbonline.streams.files.file import File
 from tests.streams.helpers import drain, fed, learned, prepared
 
 
@@ -128,7 +129,7 @@ def test_versions_are_not_times_and_an_arff_comment_is_not_a_label(tmp_path):
 @given(st.text("0123456789.,\n−€°½²é—✓中", min_size=1))
 def test_utf8_is_never_taken_for_windows_text(tmp_path_factory, written):
     (path := tmp_path_factory.getbasetemp() / "symbols.csv").write_bytes(written.encode())
-    assert text.head(path) == written
+    assert text.head(File(path, path.name)) == written
 
 
 def test_numbers_with_typographic_minus_signs_and_days_as_serial_numbers(tmp_path):

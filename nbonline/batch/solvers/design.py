@@ -130,7 +130,7 @@ def design_of(blocks: Sequence[Rows]) -> tuple[Design, Ints] | None:
     tiles, columns = [block.X for block in blocks], np.arange(blocks[0].X.shape[1])
     if not any(isinstance(X, np.ndarray) for X in tiles):
         tiles, columns = _narrowed(tiles)
-    weight = np.concatenate([block.weighted(np.ones(len(block))) for block in blocks])
+    weight = np.concatenate([block.sample_weights() for block in blocks])
     return Design(tiled(tiles), joined([block.Y for block in blocks]), weight[:, None]), columns
 
 

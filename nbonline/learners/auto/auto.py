@@ -110,7 +110,7 @@ class Auto(Learner):
     def scores_ahead(self, state: State, rows: Rows, lead: int, task: Task) -> Floats:
         learned = np.arange(len(rows) - lead)
         in_turn = np.column_stack([learned, learned + lead]).ravel()
-        weights = rows.weighted(np.ones(len(rows)))[in_turn] * np.tile([1.0, 0.0], len(learned))
+        weights = rows.sample_weights()[in_turn] * np.tile([1.0, 0.0], len(learned))
         both = Rows(rows.X[in_turn], rows.Y[in_turn], weights, promised=rows.promised)
         return self._pass(state, both, task, slots=in_turn)[0][1::2]
 
@@ -127,7 +127,7 @@ class Auto(Learner):
         if rows.promised is not None:
             late = rows.promised, np.arange(len(rows)) if slots is None else slots
         taken = {name: np.empty((len(marks), *state[name].shape)) for name in self.traced}
-        data = flattened(rows.X), constant(rows.Y), constant(rows.weighted(np.ones(len(rows))))
+        data = flattened(rows.X), constant(rows.Y), constant(rows.sample_weights())
         buffers = tuple(taken.values())
         loop.learn(*parts(state, task), *data, late, marks, scores, buffers)  # type: ignore[arg-type]
         return scores, taken

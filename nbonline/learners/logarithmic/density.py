@@ -55,7 +55,7 @@ class Mean(Comparison):
 
     def fit(self, blocks: Sequence[Rows], warm: Floats | None = None) -> Fit:
         total = np.sum([rows.weighted(rows.X.T).sum(axis=1) for rows in blocks], axis=0)
-        count = sum(rows.weighted(np.ones(len(rows))).sum() for rows in blocks)
+        count = sum(rows.sample_weights().sum() for rows in blocks)
         return Fit(total / (count or 1), "the maximum-likelihood mean")
 
     def losses(self, weights: Floats, rows: Rows) -> Floats:

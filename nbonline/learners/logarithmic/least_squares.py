@@ -84,7 +84,7 @@ class LeastSquares(Learner):
     def learn(self, state: State, rows: Rows, task: Task, marks: Ints) -> tuple[Floats, Snapshots]:
         factor, scores = factor_of(state), np.empty(len(rows))
         taken = {name: np.empty((len(marks), len(state[name]))) for name in self.traced}
-        weights = np.ones(len(rows)) if rows.weight is None else rows.weight
+        weights = rows.sample_weights()
         if "origin" in state and not state["totals"][ROWS]:
             numbers = list(task.schema.scaled)
             state["origin"][numbers] = rows.X[int((weights > 0).argmax()), numbers]

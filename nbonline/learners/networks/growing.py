@@ -115,9 +115,8 @@ class Growing(NetworkLearner):
                 state[name] = np.vstack([state[name], dense(new[-self.memory :])])[-self.memory :]
             if rows.start + stop == due:
                 self._step(state, task, due)
-                if (
-                    due < self.every
-                ):  # so few rows earn no hidden unit: the next time is a first too
+                # So few rows earn no hidden unit: the next time is a first too.
+                if due < self.every:
                     state["misfit"] = np.array(np.nan)
         return scores
 

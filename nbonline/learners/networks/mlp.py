@@ -126,7 +126,7 @@ class MLP(NetworkLearner):
 
     def objective(self, task: Task, rows: Rows, held_out: Rows | None = None) -> Objective:
         """The mean loss on `rows` as a function of the flat weights, for a batch optimiser."""
-        model, shares = self.model(task), rows.weighted(np.ones(len(rows)))
+        model, shares = self.model(task), rows.sample_weights()
         data = {"X": model.inputs(rows.X), "targets": model.targets(rows)}
         return Objective(
             partial(model.evaluate, **data, shares=shares / shares.sum()),

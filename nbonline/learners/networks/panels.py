@@ -51,7 +51,7 @@ def training(model: Model, evidence: Evidence, held_out: float, prune_at: int | 
 def _mean_loss(model: Model, state: State, rows: Rows) -> float:
     with np.errstate(all="ignore"):
         losses = model.task.loss.values(model.scores(state, rows.X), rows.Y)
-        mean = rows.weighted(losses).sum() / rows.weighted(np.ones(len(rows))).sum()
+        mean = rows.weighted(losses).sum() / rows.sample_weights().sum()
     return float(mean) if np.isfinite(mean) else np.nan
 
 
@@ -72,7 +72,7 @@ def _sample(blocks: list[Rows], share: float = 0.0, held: bool = False) -> Rows 
     return Rows(
         stack_rows([block.X[at] for block, at in picks]),
         np.vstack([block.Y[at] for block, at in picks]),
-        np.concatenate([block.weighted(np.ones(len(block)))[at] for block, at in picks]),
+        np.concatenate([block.sample_weights()[at] for block, at in picks]),
     )
 
 

@@ -238,14 +238,11 @@ def _with_origins(layout: Layout, moments: Moments, raw: Floats) -> Layout:
     """The layout with the first value of each column that has one here, after only gaps."""
     present, keys = ~np.isnan(raw), list(layout.numbers)
     waiting = (moments.count == 0) & (moments.centred > 0) & (~present[0] | (moments.rows > 0))
-    firsts = [
-        (int(present[:, j].argmax()), j) for j in np.flatnonzero(waiting & present.any(axis=0))
-    ]
+    arriving = np.flatnonzero(waiting & present.any(axis=0))
+    firsts = [(int(present[:, j].argmax()), j) for j in arriving]
     # A first value of 1 may only say that a key is there, and stays as it is.
-    if (
-        not (firsts := [(at, j) for at, j in firsts if raw[at, j] != 1])
-        or not layout.described["scaled"]
-    ):
+    firsts = [(at, j) for at, j in firsts if raw[at, j] != 1]
+    if not firsts or not layout.described["scaled"]:
         return layout
     for at, _ in sorted(firsts):
         only_at_start(at)

@@ -3,7 +3,6 @@
 import codecs
 import io
 from collections.abc import Iterator
-from pathlib import Path
 from typing import IO, AnyStr
 
 import numpy as np
@@ -16,9 +15,8 @@ from nbonline.streams.files.file import File
 _REMEDY = "Pass the one that it was saved in, such as encoding='cp1252' or encoding='cp1251'."
 
 
-def head(file: File | Path) -> str:
+def head(file: File) -> str:
     """Enough of the start to find a header in."""
-    file = file if isinstance(file, File) else File(file, file.name)
     return next(pieces(file, size=2**16), (1, b""))[1].decode()
 
 

@@ -9,7 +9,7 @@ from nbonline.core.checksum import Hashes
 from nbonline.streams import limits
 from nbonline.streams.hashing import index_keys
 from nbonline.streams.rows import Rows
-from nbonline.streams.seen.log import INDEXED, PLAIN, UNKNOWN, Entries, Log
+from nbonline.streams.seen.log import INDEXED, PLAIN, UNKNOWN, Entries, Log, concatenated
 from nbonline.streams.sources.arranged import Arranged
 from nbonline.streams.sources.base import Source
 
@@ -25,8 +25,7 @@ def entries_of(rows: Rows, format_1: bool) -> Entries:
 
 
 def all_entries(source: Source, stop: int, format_1: bool) -> Entries:
-    blocks = [entries_of(rows, format_1) for rows in source.blocks(0, stop)]
-    return np.concatenate(blocks) if blocks else np.empty(0, PLAIN)
+    return concatenated([entries_of(rows, format_1) for rows in source.blocks(0, stop)])
 
 
 @dataclass(frozen=True)

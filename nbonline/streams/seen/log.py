@@ -59,7 +59,7 @@ class Log:
         """A copy of the entries from start to stop."""
         overlaps = between(self.blocks, start, len(self) if stop is None else stop)
         parts = [block.entries[low:high] for block, _, low, high in overlaps]
-        return _concatenated(parts) if parts else np.empty(0, PLAIN)
+        return concatenated(parts)
 
     def at(self, positions: Ints) -> Entries:
         """The entries at some positions, of which there is at least one."""
@@ -97,9 +97,11 @@ class Log:
 
 
 def _joined(first: Block, second: Block) -> Block:
-    return Block(_concatenated([first.entries, second.entries]))
+    return Block(concatenated([first.entries, second.entries]))
 
 
-def _concatenated(parts: list[Entries]) -> Entries:
+def concatenated(parts: list[Entries]) -> Entries:
+    if not parts:
+        return np.empty(0, PLAIN)
     # As plain bytes: NumPy copies records field by field, which is ten times slower.
     return np.concatenate([part.view(f"V{part.itemsize}") for part in parts]).view(parts[0].dtype)

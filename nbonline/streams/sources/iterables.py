@@ -14,11 +14,11 @@ from nbonline.streams.rows import Rows, Values, gaps, matched, parts_of
 from nbonline.streams.sources.arrays import as_matrix, feature_names, is_sparse
 from nbonline.streams.sources.base import Column, Options, Source
 from nbonline.streams.values import (
-    MISSING,
     are_numbers,
     as_column,
     as_index,
     columns_of,
+    gap_words,
     has_lists,
     plain,
     to_number,
@@ -213,7 +213,7 @@ def _matrix(xs: list[Any], d: int, options: Options) -> Any:
 
 def _tidied(values: list[Any], options: Options) -> list[Any]:
     """Plain values, with None for each gap."""
-    markers, usual = set(options.missing), {""} if options.literal else MISSING
+    markers, usual = set(options.missing), gap_words(options)
 
     def cell(value: Any) -> Any:
         if type(value) not in (float, int):

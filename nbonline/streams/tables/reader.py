@@ -193,15 +193,11 @@ class TableReader:
         return rows
 
     def _without_lists(self, columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
-        flat, dropped = (
-            dict[str, pl.Series](),
-            {c for n in self.options.drop for c in parts_of(n, columns)},
-        )
+        flat: dict[str, pl.Series] = {}
+        dropped = {column for name in self.options.drop for column in parts_of(name, columns)}
         for name, series in columns.items():
-            nested = (
-                isinstance(series.dtype, pl.List | pl.Array | pl.Object) and name not in dropped
-            )
-            if nested and has_lists(cells := series.to_list()):
+            nested = isinstance(series.dtype, pl.List | pl.Array | pl.Object)
+            if nested and name not in dropped and has_lists(cells := series.to_list()):
                 flat |= {n: series_of(v) for n, v in unlisted(name, cells, self.options).items()}
             else:
                 flat[name] = series

@@ -13,7 +13,7 @@ from nbonline.core.errors import DataError
 from nbonline.streams.rows import Values, gaps
 from nbonline.streams.sources.base import Options
 from nbonline.streams.tables import dates, numbers
-from nbonline.streams.values import MISSING, MISSING_NUMBER, to_number, to_word
+from nbonline.streams.values import MISSING_NUMBER, gap_words, to_number, to_word
 
 _ID_NAME = re.compile(r"(?i:(^|[\s_.-])(id|uuid|guid))$|[a-z](Id|ID)$")
 _DATE_NAME = re.compile(r"(^|[\s_.-])date$|^day$", re.I)
@@ -57,8 +57,7 @@ class Cells:
         """The distinct cells, tidied, and null where they spell a gap."""
         words = self._distinct.str.replace_all("\u00a0", " ").str.strip_chars().str.normalize("NFC")
         marked = words.is_in([to_word(marker) or "" for marker in self.options.missing])
-        usual = {""} if self.options.literal else MISSING
-        return words.set(marked | words.str.to_lowercase().is_in(usual), None)
+        return words.set(marked | words.str.to_lowercase().is_in(gap_words(self.options)), None)
 
     @cached_property
     def measured(self) -> pl.Series:

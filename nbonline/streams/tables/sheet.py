@@ -9,6 +9,7 @@ import polars as pl
 
 from nbonline.core.arrays import Ints
 from nbonline.core.errors import DataError
+from nbonline.core.names import numbered_apart
 from nbonline.streams.values import are_numbers, columns_of, has_lists, plain
 
 
@@ -27,15 +28,8 @@ class Sheet:
 
 def unique_names(names: Iterable[Any]) -> list[str]:
     """Column names with their padding gone, and no two alike."""
-    found: dict[str, None] = {}
-    for position, given in enumerate(names, 1):
-        name = base = " ".join(str(given).split()) or unnamed(position)
-        copies = 1
-        while name in found:
-            copies += 1
-            name = f"{base} ({copies})"
-        found[name] = None
-    return list(found)
+    tidy = (" ".join(str(name).split()) for name in names)
+    return numbered_apart(name or unnamed(position) for position, name in enumerate(tidy, 1))
 
 
 def unnamed(position: int) -> str:

@@ -98,7 +98,7 @@ def error(entries: Sequence[Entry]) -> Panel:
         if entry.task.loss.labels == "none" or not blocks:
             continue
         errors = [rows.weighted(labels.errors(z, rows.Y, entry.task)) for rows, z in blocks]
-        weights = [rows.weighted(np.ones(len(rows))) for rows, _ in blocks]
+        weights = [rows.sample_weights() for rows, _ in blocks]
         sums, counts = (np.append(0.0, np.cumsum(np.hstack(each))) for each in (errors, weights))
         t = np.unique(np.linspace(1, len(sums) - 1, POINTS).astype(int))
         since = np.maximum(t - max(len(sums) // 20, 20), 0)

@@ -75,9 +75,8 @@ def _chosen(entry: Entry, now: Floats, most: int, when: str = "now") -> tuple[In
         # The constant is in the labels' units, and would flatten the weights beside it.
         constants = _constants(entry, len(now))
         candidates = np.delete(np.arange(len(now)), constants)
-        values = ", ".join(f"{value:.4g}" for value in now[constants[:3]]) + ", …" * (
-            len(constants) > 3
-        )
+        values = ", ".join(f"{value:.4g}" for value in now[constants[:3]])
+        values += ", …" * (len(constants) > 3)
         notes = [f"The constant, not drawn, is {values}."] * bool(len(constants))
     if len(candidates) > most and not (entry.columns and len(candidates) <= 2 * most):
         notes.insert(0, f"The {most} largest {when}, of {len(candidates):,} weights.")
